@@ -1,0 +1,1 @@
+"""Word vectors from a ranking-loss window network, with hyperparameters bred on Ray."""

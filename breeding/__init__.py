@@ -1,0 +1,1 @@
+"""Rounds of variants: mutation, selection and lineage."""

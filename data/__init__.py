@@ -1,0 +1,1 @@
+"""From sources to documents, and from documents to a dictionary and token shards."""

@@ -1,0 +1,1 @@
+"""The store, the runner, MLflow, errors and progress. Nothing here knows about text or models."""

@@ -1,0 +1,114 @@
+"""Units of work, and the one runner that every stage hands them to.
+
+A unit is `function(task, *args)`. It writes its outputs with `task.store.create` and returns a record,
+which the driver commits; a unit whose record exists is skipped. A long unit is a generator instead: it
+yields `Advance` and `Checkpoint` on its way, and `Finished` at its end.
+"""
+
+import inspect
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass
+from typing import Any
+
+from . import stopping
+from .messages import progress
+from .records import Record
+from .store import Store
+
+
+@dataclass(frozen=True)
+class Task:
+    """What a running unit knows of its surroundings."""
+
+    store: Store
+    checkpoint: Record | None = None
+    stopping: Callable[[], bool] = stopping.requested
+
+
+@dataclass(frozen=True)
+class Advance:
+    fraction: float
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """Where a retry should start. `record["file"]` is deleted once a later checkpoint stands."""
+
+    record: Record
+
+
+@dataclass(frozen=True)
+class Finished:
+    record: Record
+
+
+Event = Advance | Checkpoint | Finished
+
+
+@dataclass(frozen=True)
+class Unit:
+    name: str  # its record is `<name>.json`, so the name includes its fingerprint
+    function: Callable[..., Record | Iterator[Event]]
+    args: tuple[Any, ...] = ()
+    weight: float = 1.0  # its size beside the other units, for the progress bar
+    cpus: int = 1
+    gpus: float = 0.0
+
+    @property
+    def saves_on_stop(self) -> bool:
+        return inspect.isgeneratorfunction(self.function)
+
+    def events(self, task: Task) -> Iterator[Event]:
+        yield Advance(0.0)
+        result = self.function(task, *self.args)
+        yield from [Finished(result)] if isinstance(result, dict) else result
+
+
+class Runner:
+    """Runs units one after another in this process. `RayRunner` runs them side by side."""
+
+    def __init__(self, store: Store) -> None:
+        self.store = store
+
+    def run(
+        self, title: str, units: Sequence[Unit], show: Callable[[float], None] | None = None
+    ) -> list[Record]:
+        """Every unit's record, in order. `show` takes the fraction done, in place of a bar of its own."""
+        records = {unit.name: self.store.record(f"{unit.name}.json") for unit in units}
+        pending = [unit for unit in units if records[unit.name] is None]
+        total = sum(unit.weight for unit in units) or 1.0
+        done = 1 - sum(unit.weight for unit in pending) / total
+        fractions = {unit.name: 0.0 for unit in pending}
+        saving = any(unit.saves_on_stop for unit in pending)
+        with (
+            nullcontext(show) if show else progress(title, done) as advance,
+            stopping.deferred() if saving else nullcontext(),
+        ):
+            for unit, event in self._execute(pending):
+                if isinstance(event, Checkpoint):
+                    self._keep_checkpoint(unit, event.record)
+                    continue
+                if isinstance(event, Finished):
+                    records[unit.name] = self.store.commit(f"{unit.name}.json", event.record)
+                fraction = event.fraction if isinstance(event, Advance) else 1.0
+                done += (fraction - fractions[unit.name]) * unit.weight / total
+                fractions[unit.name] = fraction
+                advance(done)
+        stopping.raise_if_requested()
+        return [records[unit.name] or {} for unit in units]
+
+    def _execute(self, units: Sequence[Unit]) -> Iterator[tuple[Unit, Event]]:
+        for unit in units:
+            stopping.raise_if_requested()
+            for event in unit.events(Task(self.store, self._checkpoint(unit))):
+                yield unit, event
+
+    def _checkpoint(self, unit: Unit) -> Record | None:
+        return self.store.record(f"{unit.name}.checkpoint.json") if unit.saves_on_stop else None
+
+    def _keep_checkpoint(self, unit: Unit, record: Record) -> None:
+        earlier = self._checkpoint(unit)
+        self.store.replace(f"{unit.name}.checkpoint.json", record)
+        if earlier and earlier["file"] != record["file"]:
+            self.store.delete(earlier["file"])

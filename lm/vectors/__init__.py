@@ -1,0 +1,1 @@
+"""Vector tables: formats, look-up and neighbours."""

@@ -1,0 +1,25 @@
+"""The `wordbreed` command. Commands import their work when they run, so that start-up stays quick."""
+
+import sys
+
+import typer
+
+from ..infra.errors import WordbreedError
+from ..infra.messages import say
+
+app = typer.Typer(
+    help="Train word vectors with a ranking-loss window network, breeding its hyperparameters.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+
+def main() -> None:
+    try:
+        app()
+    except (WordbreedError, OSError) as error:
+        code = error.exit_code if isinstance(error, WordbreedError) else 1
+        say(str(error), event="exit", level="error", exit_code=code)
+        sys.exit(code)
