@@ -1,0 +1,73 @@
+"""The two kinds of file that this folder keeps in a run: Parquet tables and arrays of ids."""
+
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+from numpy.typing import NDArray
+from safetensors.numpy import save_file
+
+from ..infra.errors import RunFolderError
+from ..infra.records import Record
+from ..infra.store import Store
+
+VERSION = 1
+Ids = NDArray[np.int32]
+Offsets = NDArray[np.int64]
+
+_sound: set[tuple[Path, int, int]] = set()
+
+
+def check_version(record: Record) -> Record:
+    if record["version"] > VERSION:
+        raise RunFolderError("This corpus was prepared by a later release. Upgrade Wordbreed to read it.")
+    return record
+
+
+def save_table(store: Store, stem: str, *row_groups: pa.Table) -> str:
+    schema = row_groups[0].schema.with_metadata({"version": str(VERSION)})
+    with (
+        store.create(stem, ".parquet") as draft,
+        pq.ParquetWriter(
+            draft.path, schema, compression="snappy", use_dictionary=False, write_statistics=False
+        ) as writer,
+    ):
+        for group in row_groups:
+            writer.write_table(group, row_group_size=max(len(group), 1))
+    return draft.name
+
+
+def load_table(
+    store: Store, name: str, columns: list[str] | None = None, groups: range | None = None
+) -> pa.Table:
+    with pq.ParquetFile(_verified(store, name)) as file:
+        return file.read_row_groups(groups or range(file.num_row_groups), columns, use_threads=False)
+
+
+def save_ids(store: Store, stem: str, ids: Ids) -> str:
+    with store.create(stem, ".safetensors") as draft:
+        draft.path.touch()
+        mode = draft.path.stat().st_mode
+        save_file({"ids": ids}, draft.path, {"version": str(VERSION)})
+        draft.path.chmod(mode)  # safetensors leaves its files readable by their owner alone
+    return draft.name
+
+
+def map_ids(store: Store, name: str) -> Ids:
+    """The one tensor of a safetensors file, memory-mapped and read-only."""
+    path = _verified(store, name)
+    with path.open("rb") as file:
+        header = int.from_bytes(file.read(8), "little")
+    return np.asarray(np.memmap(path, np.int32, "r", offset=8 + header))
+
+
+def _verified(store: Store, name: str) -> Path:
+    """A damaged id would index outside the model, so each process checks each file once."""
+    path = store.fetch(name)
+    status = path.stat()
+    identity = (path, status.st_size, status.st_mtime_ns)
+    if identity not in _sound:
+        store.fetch_verified(name)
+        _sound.add(identity)
+    return path

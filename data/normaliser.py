@@ -1,0 +1,93 @@
+"""The one normaliser, which training, look-up and tagging share, and which is stored with the vectors.
+
+`split` and `sentences` give spans into the original text; `key` turns a token into a dictionary key.
+"""
+
+import dataclasses
+import re
+from typing import Self
+from unicodedata import normalize
+
+from ..infra.errors import RunFolderError
+from ..infra.records import Record
+from .sentences import INSIDE, kind_of, step
+from .settings import TextSettings
+from .tokens import INVISIBLE, SPACE, token_pattern
+
+VERSION = 1
+SPECIALS = ("PADDING", "UNKNOWN")
+Span = tuple[int, int]
+
+CHUNK = re.compile(r"\n|[^\x00-\x20]+")
+NUMBER = re.compile(r"\d+(?:[.,٫٬]\d+)*")
+ARABIC_MARKS = r"\u0610-\u061a\u0640\u064b-\u065f\u0670\u06d6-\u06dc\u06df-\u06e4\u06e7\u06e8\u06ea-\u06ed"
+SILENT = re.compile(f"[{SPACE}{INVISIBLE}{ARABIC_MARKS}]+")
+ALEFS = re.compile("[آأإٱ]")
+PLAIN = {
+    **dict.fromkeys("‘’‚‛`´‹›", "'"),
+    **dict.fromkeys("“”„‟«»", '"'),
+    **dict.fromkeys("‐‑‒–−", "-"),
+    **dict.fromkeys("—―", "--"),
+    "⁄": "/",
+    "\\/": "/",
+}
+FANCY = re.compile("|".join(map(re.escape, PLAIN)))
+PENN = {"''": '"', "-lrb-": "(", "-rrb-": ")", "-lcb-": "{", "-rcb-": "}", "-lsb-": "[", "-rsb-": "]"}
+
+
+class Normaliser:
+    def __init__(self, settings: TextSettings | None = None) -> None:
+        self.settings = settings or TextSettings()
+
+    def split(self, text: str) -> list[Span]:
+        """Where each token starts and ends."""
+        return [match.span() for match in token_pattern().finditer(text) if match[0] != "\n"]
+
+    def sentences(self, text: str) -> list[list[Span]]:
+        """The same spans, by sentence. A line feed always ends one."""
+        found: list[list[Span]] = [[]]
+        state = INSIDE
+        for chunk in CHUNK.finditer(text):
+            if chunk[0] == "\n":
+                found.append([])
+                state = INSIDE
+                continue
+            for index, token in enumerate(token_pattern().finditer(text, *chunk.span())):
+                starts, state = step(state, kind_of(token[0]), index > 0)
+                if starts:
+                    found.append([])
+                found[-1].append(token.span())
+        return [sentence for sentence in found if sentence]
+
+    def key(self, token: str) -> str:
+        """The dictionary's spelling of a token. It is never empty, and holds no white space."""
+        settings = self.settings
+        if not (token.isascii() and token.isalpha()):
+            token = self._plain(token)
+        if not settings.keep_case:
+            return token.lower()
+        return token.capitalize() if token in SPECIALS else token
+
+    def _plain(self, token: str) -> str:
+        if not token.isascii():
+            # NFKC would turn an acute accent that stands for an apostrophe into a space and a mark.
+            token = normalize("NFKC", token.replace("´", "'"))
+            if self.settings.language == "arabic":
+                token = ALEFS.sub("ا", token)
+        token, silenced = SILENT.subn("", token)
+        if silenced:
+            token = normalize("NFC", token) or "-"  # tatweel alone is written as a dash
+        if token.isalpha():
+            return token
+        token = FANCY.sub(lambda match: PLAIN[match[0]], token)
+        token = PENN.get(token.lower(), token)
+        return token if self.settings.keep_digits else NUMBER.sub("0", token)
+
+    def to_record(self) -> Record:
+        return {"version": VERSION, **dataclasses.asdict(self.settings)}
+
+    @classmethod
+    def from_record(cls, record: Record) -> Self:
+        if record["version"] > VERSION:
+            raise RunFolderError("This text was normalised by a later release. Upgrade Wordbreed to read it.")
+        return cls(TextSettings(**{name: value for name, value in record.items() if name != "version"}))

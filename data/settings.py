@@ -1,0 +1,88 @@
+"""Settings for reading sources, normalising text and choosing the dictionary."""
+
+import math
+from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import Literal
+
+from ..infra.errors import require
+
+
+@dataclass(frozen=True)
+class ExtractSettings:
+    """How sources become documents. A source is named by an input, a part of its path, or a glob."""
+
+    engine: Literal["fast", "wikiextractor"] = "fast"
+    """What cleans wikitext. `wikiextractor` expands templates in full, and is far slower."""
+    encoding: str = "utf-8"
+    """The encoding of plain text, JSON Lines and WikiExtractor output. XML declares its own."""
+    text_field: str = "text"
+    """The JSON field or Parquet column that holds a document's text."""
+    wrapped: bool | tuple[str, ...] = False
+    """Plain text has paragraphs between blank lines, not a document a line: true, or a list of sources."""
+    tokenised: bool | tuple[str, ...] = False
+    """Text is already a sentence a line, with spaces between tokens: true, or a list of sources."""
+    deduplicate: bool = True
+    """Drop every document whose text an earlier one has."""
+    weights: dict[str, float] = field(default_factory=dict)
+    """How much each token of a source counts in the dictionary and in training; 1 for the others."""
+
+    def __post_init__(self) -> None:
+        require(_is_encoding(self.encoding), "extract.encoding", self.encoding, "name one such as latin-1")
+        require(bool(self.text_field), "extract.text_field", self.text_field, "name a field")
+        for source, weight in self.weights.items():
+            require(0 < weight < math.inf, f"extract.weights.{source}", weight, "use a positive number")
+
+
+@dataclass(frozen=True)
+class TextSettings:
+    """How a token becomes a key. These are stored with the vectors."""
+
+    language: Literal["any", "arabic"] = "any"
+    """`any` drops Arabic vowel marks, tatweel and direction marks; `arabic` also merges the alef forms."""
+    keep_case: bool = False
+    """Keep `Apple` and `apple` apart."""
+    keep_digits: bool = False
+    """Keep numbers as they are written, not as `0`."""
+
+
+@dataclass(frozen=True)
+class DictionarySettings:
+    """Which words get a row, and which text is held out."""
+
+    sizes: tuple[int, ...] = (5_000, 10_000, 30_000, 50_000, 100_000)
+    """Words in each stage of the curriculum, besides PADDING and UNKNOWN. A small corpus has fewer stages."""
+    unit: Literal["words", "pieces"] = "words"
+    """`pieces` trains sentencepiece (BPE), for languages without spaces or with rich morphology."""
+    min_count: int = 1
+    """How often a word must occur in the training text to get a row."""
+    word_list: str | None = None
+    """A UTF-8 file with a word at the start of each line, which fixes the dictionary and its order."""
+    additions: dict[str, int] = field(default_factory=dict)
+    """For each source named, a further stage with this many of its most frequent new words."""
+    held_out: float = 0.02
+    """The share of the text held out for validation."""
+    held_out_bytes: int = 2_000_000
+    """The most text to hold out, however large the corpus."""
+
+    def __post_init__(self) -> None:
+        ascending = bool(self.sizes) and all(a < b for a, b in pairwise((0, *self.sizes)))
+        require(ascending, "dictionary.sizes", self.sizes, "list positive sizes in ascending order")
+        require(self.min_count >= 1, "dictionary.min_count", self.min_count, "use 1 or more")
+        require(0 < self.held_out <= 0.25, "dictionary.held_out", self.held_out, "use above 0, up to 0.25")
+        enough = self.held_out_bytes >= 1000
+        require(enough, "dictionary.held_out_bytes", self.held_out_bytes, "use 1000 or more")
+        for source, words in self.additions.items():
+            require(words >= 1, f"dictionary.additions.{source}", words, "use 1 or more")
+        if self.unit == "pieces":
+            remedy = "word lists and additions need whole words"
+            require(not self.word_list and not self.additions, "dictionary.unit", self.unit, remedy)
+            require(self.sizes[-1] >= 50, "dictionary.sizes", self.sizes, "allow 50 pieces or more")
+
+
+def _is_encoding(name: str) -> bool:
+    try:
+        "a".encode(name)
+    except (LookupError, ValueError):
+        return False
+    return True
