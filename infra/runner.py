@@ -5,10 +5,13 @@ which the driver commits; a unit whose record exists is skipped. A long unit is 
 yields `Advance` and `Checkpoint` on its way, and `Finished` at its end.
 """
 
+import ctypes
 import inspect
+import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 from . import stopping
@@ -62,7 +65,29 @@ class Unit:
     def events(self, task: Task) -> Iterator[Event]:
         yield Advance(0.0)
         result = self.function(task, *self.args)
-        yield from [Finished(result)] if isinstance(result, dict) else result
+        if isinstance(result, dict):
+            yield Finished(result)
+        else:
+            yield from result
+
+
+@dataclass(frozen=True)
+class Node:
+    cpus: int
+    gpus: float
+
+
+@cache
+def this_machine() -> Node:
+    cpus = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    # Importing torch takes seconds, and without the driver's library there is no GPU to find.
+    try:
+        ctypes.CDLL("libcuda.so.1")
+    except OSError:
+        return Node(cpus, 0)
+    import torch
+
+    return Node(cpus, torch.cuda.device_count())
 
 
 class Runner:
@@ -70,6 +95,10 @@ class Runner:
 
     def __init__(self, store: Store) -> None:
         self.store = store
+
+    def nodes(self) -> list[Node]:
+        """The machines that units can run on."""
+        return [this_machine()]
 
     def run(
         self, title: str, units: Sequence[Unit], show: Callable[[float], None] | None = None

@@ -63,3 +63,14 @@ def deferred() -> Iterator[None]:
         yield
     finally:
         _deferred = earlier
+
+
+@contextmanager
+def keeping_handlers() -> Iterator[None]:
+    """Undo a library's taking over of SIGTERM within this block."""
+    handler = signal.getsignal(signal.SIGTERM)
+    try:
+        yield
+    finally:
+        if threading.current_thread() is threading.main_thread():
+            signal.signal(signal.SIGTERM, handler)

@@ -22,6 +22,7 @@ from .errors import RunFolderError, SettingsError
 from .records import Record, encode
 
 DRAFTS = ".drafts"
+RESTORE = "Restore it from a backup, or start again in a new run folder."
 CHECKSUM = re.compile(r"-([0-9a-f]{16})\.[^/]*$")
 
 
@@ -42,6 +43,11 @@ class Store(ABC):
     uri: str
     # Set by the holder of a lease; raises once the folder belongs to another job.
     fence: Callable[[], None] | None = None
+
+    @property
+    @abstractmethod
+    def local_folder(self) -> Path:
+        """Where this machine keeps what can be rebuilt and cannot live on S3, such as `mlflow.db`."""
 
     @abstractmethod
     def read(self, name: str) -> bytes | None:
@@ -73,10 +79,7 @@ class Store(ABC):
         path = self.fetch(name)
         expected = CHECKSUM.search(name)
         if expected is None or checksum(path) != expected[1]:
-            raise RunFolderError(
-                f"{self.locate(name)} is damaged: its bytes do not match the checksum in its name. "
-                "Restore it from a backup, or start again in a new run folder."
-            )
+            raise self._damaged(name, "its bytes do not match the checksum in its name")
         return path
 
     def record(self, name: str) -> Record | None:
@@ -86,10 +89,7 @@ class Store(ABC):
         try:
             record: Record = json.loads(data)
         except ValueError as error:
-            raise RunFolderError(
-                f"{self.locate(name)} is damaged ({error}). "
-                "Restore it from a backup, or start again in a new run folder."
-            ) from error
+            raise self._damaged(name, str(error)) from error
         return record
 
     def commit(self, name: str, record: Record) -> Record:
@@ -141,6 +141,14 @@ class Store(ABC):
         finally:
             path.unlink(missing_ok=True)
 
+    def _damaged(self, name: str, how: str) -> RunFolderError:
+        return RunFolderError(f"{self.locate(name)} is damaged: {how}. {RESTORE}")
+
+    def _missing(self, name: str) -> RunFolderError:
+        return RunFolderError(
+            f"{self.locate(name)} is missing. {RESTORE} On a cluster, every node must see the run folder."
+        )
+
     def _check_fence(self) -> None:
         if self.fence:
             self.fence()
@@ -154,6 +162,10 @@ class DiskStore(Store):
     def __init__(self, root: str | Path) -> None:
         self.root = Path(root).expanduser().absolute()
         self.uri = str(self.root)
+
+    @property
+    def local_folder(self) -> Path:
+        return self.root
 
     def read(self, name: str) -> bytes | None:
         try:
@@ -169,10 +181,7 @@ class DiskStore(Store):
     def fetch(self, name: str) -> Path:
         path = self.root / name
         if not path.exists():
-            raise RunFolderError(
-                f"{path} is missing. Restore it from a backup, or start again in a new run folder. "
-                "On a cluster, every node must see the run folder."
-            )
+            raise self._missing(name)
         return path
 
     def _drafts(self) -> Path:

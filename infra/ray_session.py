@@ -1,0 +1,86 @@
+"""Starting or joining Ray. Its defaults reach beyond this machine, so they are switched off here."""
+
+import logging
+import os
+import secrets
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+from unittest import mock
+
+from . import stopping
+from .errors import SettingsError
+
+OBJECT_STORE_BYTES = 80 * 2**20  # near Ray's minimum: results travel through the run folder
+QUIET = {"log_to_driver": False, "logging_level": logging.ERROR}
+
+
+@contextmanager
+def loopback_only() -> Iterator[Any]:
+    """Ray, set up so that whatever it starts in this block binds and connects to loopback alone."""
+    variables = {
+        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+        "RAY_USAGE_STATS_ENABLED": "0",
+        "RAY_AUTH_MODE": "token",
+        "RAY_AUTH_TOKEN": os.environ.get("RAY_AUTH_TOKEN") or secrets.token_hex(32),
+    }
+    with mock.patch.dict(os.environ, variables):
+        import ray
+        from ray._private import node, ray_constants
+
+        # Even without a dashboard, the API server asks the clouds' metadata addresses, and no option stops it.
+        with (
+            mock.patch.object(node.Node, "start_api_server"),
+            mock.patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False),
+        ):
+            yield ray
+
+
+@contextmanager
+def ray_session(address: str | None, cpus: int) -> Iterator[Any]:
+    """Ray, connected to the cluster at `address`, or to a private one with `cpus` cores."""
+    with ExitStack() as stack:
+        if address:
+            os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
+            import ray
+        else:
+            ray = stack.enter_context(loopback_only())
+        if not ray.is_initialized():
+            with stopping.keeping_handlers():
+                if address:
+                    _join(ray, address)
+                else:
+                    _start(ray, cpus, stack)
+            stack.callback(ray.shutdown)
+        yield ray
+
+
+def _start(ray: Any, cpus: int, stack: ExitStack) -> None:
+    # Not TMPDIR: Ray's socket paths overflow under a long one, as on macOS.
+    folder = tempfile.mkdtemp(prefix="wordbreed-", dir="/tmp")
+    stack.callback(shutil.rmtree, folder, ignore_errors=True)
+    ray.init(
+        address="local",
+        num_cpus=cpus,
+        include_dashboard=False,
+        object_store_memory=OBJECT_STORE_BYTES,
+        _temp_dir=folder,
+        **QUIET,
+    )
+
+
+def _join(ray: Any, address: str) -> None:
+    if "://" in address:
+        raise SettingsError(
+            f"--ray {address} is not supported. Run on a node of the cluster, for example through "
+            "`ray job submit`, and give HOST:PORT or `auto`."
+        )
+    try:
+        ray.init(address=address, **QUIET)
+    except (ConnectionError, RuntimeError, ValueError, ray.exceptions.RayError) as error:
+        raise SettingsError(
+            f"Cannot join the Ray cluster at {address}: {str(error).splitlines()[0]} "
+            "Check the address, and RAY_AUTH_MODE and RAY_AUTH_TOKEN."
+        ) from error
