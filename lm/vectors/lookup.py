@@ -1,0 +1,56 @@
+"""From a word as the user writes it to a row of the table.
+
+Our own vectors bring their normaliser. Anyone else's are tried as written, then in any letter case.
+"""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from ...data.normaliser import SPECIALS, Normaliser
+
+if TYPE_CHECKING:
+    from ...data.pieces import Pieces
+
+
+class Lookup:
+    def __init__(
+        self, words: Sequence[str], normaliser: Normaliser | None, pieces_model: bytes | None
+    ) -> None:
+        self.words, self.normaliser, self._pieces_model = words, normaliser, pieces_model
+        self.index = dict(zip(words, range(len(words)), strict=True))
+        self.specials = {self.index[word] for word in SPECIALS if word in self.index}
+
+    def key(self, word: str) -> str:
+        """How the table would spell a word."""
+        return self.normaliser.key(word) if self.normaliser else word
+
+    def row(self, word: str) -> int | None:
+        if self._pieces_model:
+            rows = self.piece_rows(word)
+            return rows[0] if len(rows) == 1 and rows[0] not in self.specials else None
+        row = self.index.get(self.key(word))
+        if self.normaliser or (row is not None and row not in self.specials):
+            return row
+        row = self._any_case.get(word.lower())
+        if row is None and len(self.specials) == len(SPECIALS):
+            # SENNA's files, and ours without their card, have numbers as 0.
+            return self.index.get(Normaliser().key(word))
+        return row
+
+    def piece_rows(self, word: str) -> list[int]:
+        """In a table of pieces, the rows that spell a word."""
+        spelled = (self._pieces.words[row] for row in self._pieces.rows(self.key(word)))
+        return [self.index[piece] for piece in spelled]
+
+    @cached_property
+    def _any_case(self) -> dict[str, int]:
+        """The first row with each spelling, which in most files is the commonest."""
+        rows = (row for row in reversed(range(len(self.words))) if row not in self.specials)
+        return {self.words[row].lower(): row for row in rows}
+
+    @cached_property
+    def _pieces(self) -> "Pieces":
+        from ...data.pieces import Pieces
+
+        return Pieces(self._pieces_model or b"")

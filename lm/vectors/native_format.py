@@ -1,0 +1,66 @@
+"""Our own format: one safetensors file that holds everything a `Vectors` has.
+
+`vectors` is the table and `words` its keys, packed. The normaliser and provenance are JSON in the metadata.
+"""
+
+import json
+from pathlib import Path
+
+import numpy as np
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save_file
+
+from ...data.normaliser import Normaliser
+from ...infra.errors import InputError
+from ...infra.records import encode
+from .arrays import pack, unpack
+from .cards import VERSION, check_version
+from .checks import check_table
+from .composer import Composer
+from .table import SurfaceForms, Vectors
+
+
+def is_native(head: bytes) -> bool:
+    return head[4:9] == b"\0\0\0\0{"
+
+
+def write_native(path: Path, vectors: Vectors) -> None:
+    tensors: dict[str, np.ndarray] = {"vectors": vectors.table, "words": pack(vectors.words)}
+    if vectors.pieces_model:
+        tensors["pieces_model"] = np.frombuffer(vectors.pieces_model, np.uint8)
+    if vectors.composer:
+        tensors["composer.model"] = np.frombuffer(vectors.composer.model, np.uint8)
+        tensors["composer.weights"] = vectors.composer.weights
+    if vectors.forms:
+        tensors["forms.words"], tensors["forms.rows"] = vectors.forms
+    normaliser = vectors.normaliser and vectors.normaliser.to_record()
+    about = {"version": VERSION, "normaliser": normaliser, "provenance": vectors.provenance}
+    path.touch()
+    mode = path.stat().st_mode
+    # One key, because safetensors writes several in an order that changes from run to run.
+    save_file(tensors, path, {"wordbreed": encode(about).decode()})
+    path.chmod(mode)  # safetensors leaves its file readable by the owner alone
+
+
+def read_native(path: Path, source: str) -> Vectors:
+    try:
+        with safe_open(path, "numpy") as file:
+            about = json.loads(file.metadata()["wordbreed"])
+            check_version(about, source)
+            tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118 (not a dict)
+        vectors = Vectors(unpack(tensors["words"]), tensors["vectors"], provenance=about["provenance"])
+    except (SafetensorError, KeyError, TypeError, ValueError) as error:
+        raise InputError(
+            f"{source} is cut off, or is not a safetensors file from `wordbreed export` ({error}). "
+            "Copy or export it again."
+        ) from error
+    check_table(source, vectors.words, vectors.table)
+    if about["normaliser"]:
+        vectors.normaliser = Normaliser.from_record(about["normaliser"])
+    if "pieces_model" in tensors:
+        vectors.pieces_model = tensors["pieces_model"].tobytes()
+    if "composer.model" in tensors:
+        vectors.composer = Composer(tensors["composer.model"].tobytes(), tensors["composer.weights"])
+    if "forms.words" in tensors:
+        vectors.forms = SurfaceForms(tensors["forms.words"], tensors["forms.rows"])
+    return vectors
