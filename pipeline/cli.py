@@ -6,6 +6,9 @@ import typer
 
 from ..infra.errors import WordbreedError
 from ..infra.messages import say
+from .commands.evaluate import evaluate
+from .commands.export import export
+from .commands.neighbours import neighbours
 
 app = typer.Typer(
     help="Train word vectors with a ranking-loss window network, breeding its hyperparameters.",
@@ -14,6 +17,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+for command in (export, neighbours, evaluate):
+    app.command()(command)
 
 
 def main() -> None:
