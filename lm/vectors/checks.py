@@ -32,7 +32,7 @@ def check_table(
                 )
             if (first := seen.setdefault(word, row)) != row:
                 raise InputError(
-                    f"{source}, {place(row)}: the key {word!r} is already at {place(first)}. Delete one of them."
+                    f"{source}, {place(row)}: the key {word!r} is also at {place(first)}. Delete one."
                 )
     for start in range(0, len(table), ROWS_AT_ONCE):
         finite = np.isfinite(table[start : start + ROWS_AT_ONCE])

@@ -4,19 +4,15 @@ A folder leads to its card, directly or through `export/` or `latest.json`. A fi
 bytes. A card beside it, if there is one, vouches for it and brings the normaliser.
 """
 
-import io
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
-from typing import IO
 
 from ...data.normaliser import Normaliser
-from ...infra.errors import InputError, RunFolderError
+from ...infra.errors import InputError
 from ...infra.records import Record
 from ...infra.store import Store, open_store
 from .binary_format import is_binary, read_binary
 from .cards import CARD, entry, read_card, read_record
+from .files import Location, is_file, parent_and_name, reading, text_lines
 from .native_format import is_native, read_native
 from .surface_forms import without_surface_forms
 from .table import Vectors
@@ -27,11 +23,11 @@ SENNA_LAYOUTS = (("words.lst", "embeddings.txt"), ("hash/words.lst", "embeddings
 HEAD_BYTES = 1 << 16
 
 
-def load(path: str | os.PathLike[str]) -> Vectors:
+def load(path: Location) -> Vectors:
     """Load a run, a publish folder, any of our exports, or anyone's word2vec, GloVe or SENNA files."""
     location = os.fspath(path)
     store, name = parent_and_name(location)
-    if _is_file(store, name):
+    if is_file(store, name):
         return _load_file(store, name)
     vectors = _load_folder(open_store(location))
     if vectors is None and name == LATEST and store.read(f"{LATEST}.json"):
@@ -41,23 +37,6 @@ def load(path: str | os.PathLike[str]) -> Vectors:
             f"There are no vectors at {location}. Give a vector file, an export, or a run that has finished."
         )
     return vectors
-
-
-def parent_and_name(location: str) -> tuple[Store, str]:
-    if "://" not in location:
-        parent, name = os.path.split(os.path.abspath(os.path.expanduser(location)))
-        return open_store(parent), name
-    scheme, _, rest = location.partition("://")
-    bucket, _, key = rest.rstrip("/").partition("/")
-    folder, _, name = key.rpartition("/")
-    return open_store(f"{scheme}://{bucket}/{folder}"), name
-
-
-def _is_file(store: Store, name: str) -> bool:
-    try:
-        return bool(name) and store.fetch(name).is_file()
-    except RunFolderError:
-        return False
 
 
 def _load_folder(store: Store) -> Vectors | None:
@@ -71,7 +50,7 @@ def _load_folder(store: Store) -> Vectors | None:
                 if read_card(place, CARD) == card:  # otherwise a new export took its place as we read
                     raise
     for words, numbers in SENNA_LAYOUTS:
-        if _is_file(store, words) and _is_file(store, numbers):
+        if is_file(store, words) and is_file(store, numbers):
             return _read_senna(store, words, numbers)
     return None
 
@@ -84,21 +63,21 @@ def _load_file(store: Store, name: str) -> Vectors:
     if name == "vectors.txt" and (card := read_card(store, CARD)) and card["format"] == "run":
         # While it is as we wrote it, the safetensors file beside it has the same table, and loads sooner.
         unchanged = card["files"].get("text") == entry(name, store.fetch(name))
-        if unchanged and _is_file(store, card["files"]["vectors"]["name"]):
+        if unchanged and is_file(store, card["files"]["vectors"]["name"]):
             return _load_export(store, card)
     return _read_file(store, name)
 
 
 def _load_folder_of(store: Store, name: str) -> Vectors | None:
     """`embeddings.txt` is also a common name for a file that stands alone."""
-    belongs = name not in SENNA_LAYOUTS[0] or all(_is_file(store, part) for part in SENNA_LAYOUTS[0])
+    belongs = name not in SENNA_LAYOUTS[0] or all(is_file(store, part) for part in SENNA_LAYOUTS[0])
     return _load_folder(store) if belongs else None
 
 
 def _load_export(store: Store, card: Record) -> Vectors:
     files = {role: file for role, file in card["files"].items() if role != "text"}
     for file in files.values():
-        if not _is_file(store, file["name"]):
+        if not is_file(store, file["name"]):
             raise InputError(
                 f"{store.locate(file['name'])} is missing. Copy the whole export, or export again."
             )
@@ -134,36 +113,13 @@ def _read_file(store: Store, name: str) -> Vectors:
         from .parquet_format import read_parquet
 
         return Vectors(*read_parquet(path, source))
-    with open_decompressed(path, source) as file:
+    with reading(store, name) as file:
         read = read_binary if is_binary(file.read(HEAD_BYTES)) else read_text
-    with open_decompressed(path, source) as file:
+    with reading(store, name) as file:
         return Vectors(*read(file, source))
 
 
 def _read_senna(store: Store, words: str, numbers: str) -> Vectors:
-    keys = [line.strip(" \t") for _, line in text_lines(store.fetch(words), store.locate(words))]
-    with open_decompressed(store.fetch(numbers), store.locate(numbers)) as file:
-        return Vectors(*read_text(file, store.locate(numbers), keys))
-
-
-def text_lines(path: Path, source: str) -> Iterator[tuple[int, str]]:
-    """The lines of a UTF-8 file that are not blank, each with its number."""
-    with open_decompressed(path, source) as file:
-        try:
-            for number, line in enumerate(io.TextIOWrapper(file, "utf-8-sig"), 1):
-                if line.strip(" \t\n"):
-                    yield number, line.rstrip("\n")
-        except UnicodeDecodeError as error:
-            raise InputError(f"{source} is not UTF-8 text ({error.reason}). Save it as UTF-8.") from error
-
-
-@contextmanager
-def open_decompressed(path: Path, source: str) -> Iterator[IO[bytes]]:
-    """A file's bytes, decompressed if its name ends in .gz, .bz2, .zst or .lz4."""
-    import pyarrow as pa
-
-    try:
-        with io.BufferedReader(pa.input_stream(str(path))) as file:
-            yield file
-    except OSError as error:
-        raise InputError(f"Cannot read {source}: {error}. Check the path, or copy the file again.") from error
+    keys = [line.strip(" \t") for _, line in text_lines(store, words)]
+    with reading(store, numbers) as file:
+        return Vectors(*read_text(file, f"{store.locate(numbers)} (with {words})", keys))

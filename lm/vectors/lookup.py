@@ -5,12 +5,9 @@ Our own vectors bring their normaliser. Anyone else's are tried as written, then
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from ...data.normaliser import SPECIALS, Normaliser
-
-if TYPE_CHECKING:
-    from ...data.pieces import Pieces
+from ...data.pieces import WORD_START, Pieces
 
 
 class Lookup:
@@ -23,12 +20,10 @@ class Lookup:
 
     def key(self, word: str) -> str:
         """How the table would spell a word."""
-        return self.normaliser.key(word) if self.normaliser else word
+        key = self.normaliser.key(word) if self.normaliser else word
+        return WORD_START + key if self._pieces_model else key
 
     def row(self, word: str) -> int | None:
-        if self._pieces_model:
-            rows = self.piece_rows(word)
-            return rows[0] if len(rows) == 1 and rows[0] not in self.specials else None
         row = self.index.get(self.key(word))
         if self.normaliser or (row is not None and row not in self.specials):
             return row
@@ -40,8 +35,8 @@ class Lookup:
 
     def piece_rows(self, word: str) -> list[int]:
         """In a table of pieces, the rows that spell a word."""
-        spelled = (self._pieces.words[row] for row in self._pieces.rows(self.key(word)))
-        return [self.index[piece] for piece in spelled]
+        rows = self._pieces.rows(self.key(word).removeprefix(WORD_START))
+        return [self.index[self._pieces.words[row]] for row in rows]
 
     @cached_property
     def _any_case(self) -> dict[str, int]:
@@ -50,7 +45,5 @@ class Lookup:
         return {self.words[row].lower(): row for row in rows}
 
     @cached_property
-    def _pieces(self) -> "Pieces":
-        from ...data.pieces import Pieces
-
+    def _pieces(self) -> Pieces:
         return Pieces(self._pieces_model or b"")

@@ -35,7 +35,7 @@ def read_parquet(path: Path, source: str) -> tuple[list[str], Table]:
                 )
             words += batch["word"].cast(pa.string()).fill_null("").to_pylist()
             values += batch["vector"].flatten().to_numpy(zero_copy_only=False).astype(np.float32).data
-    except (pa.ArrowException, KeyError, AttributeError, ValueError) as error:
+    except (pa.ArrowException, OSError, KeyError, AttributeError, ValueError) as error:
         raise InputError(
             f"{source} is cut off, or lacks a `word` column and a `vector` column of lists ({error}). "
             "Copy or export it again."

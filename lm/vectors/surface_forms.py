@@ -18,7 +18,7 @@ from .table import SurfaceForms, Vectors
 def with_surface_forms(vectors: Vectors) -> Vectors:
     if vectors.forms is None:
         raise SettingsError(
-            "These vectors come without their corpus's surface forms. Export from the run or its export folder."
+            "These vectors lack their corpus's surface forms. Export from the run or its export folder."
         )
     keys = {word: row for row, word in enumerate(vectors.words)}
     if vectors.pieces_model:  # only the pieces that start a word can stand for one

@@ -114,7 +114,7 @@ def _parse(block: bytes, dimensions: int, keyed: bool) -> tuple[list[str], Table
         is_number[:, 0] = False
         mask = arrow(pa.bool_(), is_number.size, np.packbits(is_number, bitorder="little"))
         words, numbers = numbers.filter(pc.invert(mask)).to_pylist(), numbers.filter(mask)
-    return words, np.from_dlpack(numbers.cast(pa.float32())), filled
+    return words, np.asarray(np.from_dlpack(numbers.cast(pa.float32())), np.float32), filled
 
 
 def _explain(

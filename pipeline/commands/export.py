@@ -1,0 +1,30 @@
+"""`wordbreed export`."""
+
+from typing import Annotated
+
+import typer
+
+from ...infra.messages import say
+from ...lm.vectors.settings import Format
+
+
+def export(
+    source: Annotated[str, typer.Argument(metavar="VECTORS", help="A run, an export or any vector file.")],
+    to: Annotated[str, typer.Option(metavar="PATH", help="The file to write; for senna, the folder.")],
+    format: Annotated[
+        Format | None, typer.Option(help="By default, what the suffix of --to suggests, or word2vec.")
+    ] = None,
+    std: Annotated[float | None, typer.Option(help="Scale the values to this standard deviation.")] = None,
+    surface_forms: Annotated[
+        bool,
+        typer.Option(
+            "--surface-forms", help="Add the corpus's spellings (Paris, 1999), for gensim and spaCy."
+        ),
+    ] = False,
+    force: Annotated[bool, typer.Option("--force", help="Replace a file that is not an export.")] = False,
+) -> None:
+    """Write vectors in another format, with a card that says where they came from."""
+    from ...lm.vectors import exporting
+
+    card = exporting.export(source, to, format, std=std, surface_forms=surface_forms, force=force)
+    say(f"Wrote {card['words']:,} vectors of {card['dimensions']} dimensions to {to} as {card['format']}.")
