@@ -1,5 +1,6 @@
-"""The two kinds of file that this folder keeps in a run: Parquet tables and arrays of ids."""
+"""The kinds of file that this folder keeps in a run: Parquet tables, arrays of ids and JSON lists."""
 
+import json
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 from safetensors.numpy import save_file
 
 from ..infra.errors import RunFolderError
-from ..infra.records import Record
+from ..infra.records import Record, encode
 from ..infra.store import Store
 
 VERSION = 1
@@ -60,6 +61,23 @@ def map_ids(store: Store, name: str) -> Ids:
     with path.open("rb") as file:
         header = int.from_bytes(file.read(8), "little")
     return np.asarray(np.memmap(path, np.int32, "r", offset=8 + header))
+
+
+def save_list(store: Store, stem: str, items: list[Record]) -> str:
+    """For what grows with the corpus, and so stays out of a stage's record."""
+    with store.create(stem, ".json") as draft:
+        draft.path.write_bytes(encode({"version": VERSION, "items": items}))
+    return draft.name
+
+
+def load_list(store: Store, name: str) -> list[Record]:
+    items: list[Record] = json.loads(_verified(store, name).read_bytes())["items"]
+    return items
+
+
+def clear_scratch(store: Store, folder: str) -> None:
+    """Once a stage's record stands, the work that led up to it is of no use."""
+    store.delete(*store.names(f"{folder}/scratch"))
 
 
 def _verified(store: Store, name: str) -> Path:

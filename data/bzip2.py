@@ -1,0 +1,93 @@
+"""Any bzip2 file in ranges, with no index, whether it has one stream or many.
+
+Its blocks are independent, and each starts with a 48-bit mark at any bit. A range takes the blocks
+whose mark starts in it, wraps each as a stream of its own and decompresses that, checksum included.
+"""
+
+import io
+from collections.abc import Iterator
+from typing import IO
+
+import indexed_bzip2
+
+from .streams import plain_range
+
+BLOCK_MARK, END_MARK = 0x314159265359, 0x177245385090
+LONGEST_BLOCK = 4 << 20  # compressed; the format's blocks hold 900 kB
+END_BITS = 48 + 32
+
+
+class Corrupt(OSError):
+    def __init__(self, cause: str, position: int) -> None:
+        super().__init__(cause)
+        self.position = position
+
+
+def _bits(data: bytes | bytearray, start: int, end: int) -> int:
+    last = -(-end // 8)
+    return (int.from_bytes(data[start // 8 : last]) >> (8 * last - end)) & ((1 << (end - start)) - 1)
+
+
+def _find(data: bytearray, mark: int, start: int, end: int) -> list[int]:
+    """The bits at which a mark starts, in the bytes from `start` up to `end`."""
+    found = []
+    for shift in range(8):
+        middle = (mark << (8 - shift)).to_bytes(7)[1:6]  # the bytes that the mark fills
+        at = data.find(middle, start + 1, end + 5)
+        while at >= 0:
+            bit = 8 * (at - 1) + shift
+            if bit + 48 <= 8 * len(data) and _bits(data, bit, bit + 48) == mark:
+                found.append(bit)
+            at = data.find(middle, at + 1, end + 5)
+    return sorted(found)
+
+
+def _stretches(file: IO[bytes], start: int, size: int) -> Iterator[tuple[int, bytes, int]]:
+    """From each block's mark to the next: its place in the file in bits, its bytes, its end in them."""
+    data, base, searched, mark = bytearray(), start, 0, -1
+    for block in plain_range(file, start, size):
+        data += block
+        limit = max(len(data) - 6, searched)
+        for bit in _find(data, BLOCK_MARK, searched, limit):
+            if mark >= 0:
+                yield 8 * base + mark, bytes(data[mark // 8 : bit // 8 + 1]), bit - mark // 8 * 8
+            mark = bit
+        used = mark // 8 if mark >= 0 else limit
+        del data[:used]
+        base, searched, mark = base + used, limit - used, mark % 8 if mark >= 0 else -1
+        if len(data) > LONGEST_BLOCK:
+            raise Corrupt("a bzip2 block has no end", base)
+    if mark >= 0:
+        yield 8 * base + mark, bytes(data), 8 * len(data)
+
+
+def _decompress(data: bytes, start: int, end: int, last: bool) -> bytes:
+    # Between two streams lie the end of one, any empty streams, and the header of the next.
+    tail = max(len(data) - 4096, 0)
+    ends = [bit + 8 * tail for bit in _find(bytearray(data[tail:]), END_MARK, 0, len(data) - tail)]
+    if last and (
+        not ends or data[-(-(ends[-1] + END_BITS) // 8) :].strip(b"\0") or ends[-1] + END_BITS > end
+    ):
+        raise ValueError("it does not end as a bzip2 stream does")
+    end = ends[0] if ends else end
+    checksum = _bits(data, start + 48, start + END_BITS)  # a one-block stream's is its block's
+    length = end - start + END_BITS
+    stream = (_bits(data, start, end) << END_BITS | END_MARK << 32 | checksum) << (-length % 8)
+    with indexed_bzip2.open(
+        io.BytesIO(b"BZh9" + stream.to_bytes(-(-length // 8))), parallelization=1
+    ) as block:
+        text: bytes = block.read()
+    return text
+
+
+def bzip2_range(file: IO[bytes], start: int, end: int, size: int) -> Iterator[bytes]:
+    """The decompressed blocks whose mark starts between two bytes of the file."""
+    if start >= size:
+        return
+    for position, data, bits in _stretches(file, start, size):
+        if position // 8 >= end:
+            return
+        try:
+            yield _decompress(data, position % 8, bits, position // 8 * 8 + bits == 8 * size)
+        except (ValueError, RuntimeError, OSError) as error:
+            raise Corrupt(str(error).strip(), position // 8) from error

@@ -1,0 +1,151 @@
+"""Counting, in two steps that never hold the corpus or all of its words.
+
+`count` tokenises a batch of parts, once and for all, and writes its ids and a table of its surface
+forms, bucketed by key. `merge` sums some of the buckets over all batches and keeps the likely words.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ..infra.records import Record
+from ..infra.runner import Task
+from .bulk import tokenise
+from .files import load_table, save_ids, save_table
+from .held_out import split_texts
+from .normaliser import Normaliser
+from .settings import TextSettings
+
+BATCH_BYTES = 42 << 20
+BUCKETS = 32
+ROWS_PER_MERGE = 400_000
+LONGEST_WORD = 100  # characters
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Consecutive parts that are treated alike. It becomes one shard."""
+
+    parts: list[Record]
+    weight: float
+    tokenised: bool
+    additions: tuple[bool, ...]
+    """For each stage of additions, whether this text belongs to its source."""
+
+    @property
+    def bytes(self) -> int:
+        return sum(part["bytes"] for part in self.parts)
+
+
+def batches(
+    parts: list[Record], sources: list[Record], additions: Sequence[Sequence[int]]
+) -> Iterator[Batch]:
+    def treatment(part: Record) -> tuple[float, bool, tuple[bool, ...]]:
+        source = sources[part["source"]]
+        return source["weight"], source["tokenised"], tuple(part["source"] in chosen for chosen in additions)
+
+    for alike, group in groupby(({**part, "number": i} for i, part in enumerate(parts)), treatment):
+        run = list(group)
+        sizes = np.array([part["bytes"] + 1 for part in run])
+        count = -(-sizes.sum() // BATCH_BYTES)
+        places = (np.cumsum(sizes) - sizes / 2) * count // sizes.sum()  # batches of nearly one size
+        for place in np.unique(places):
+            yield Batch([run[index] for index in np.flatnonzero(places == place)], *alike)
+
+
+def count(task: Task, stem: str, batch: Batch, held_out: str, text: TextSettings) -> Record:
+    training, held = split_texts(task.store, batch.parts, held_out)
+    tokens = tokenise(training, Normaliser(text), tokenised=batch.tokenised)
+    buckets = _buckets(tokens.forms["key"].combine_chunks())
+    forms = tokens.forms.take(np.argsort(buckets, kind="stable"))
+    sizes = np.bincount(buckets, minlength=BUCKETS)
+    groups = [forms.slice(end - size, size) for end, size in zip(np.cumsum(sizes), sizes, strict=True)]
+    total = int(forms["count"].to_numpy().sum())
+    return {
+        "ids": save_ids(task.store, stem, tokens.ids),
+        "forms": save_table(task.store, stem, *groups),
+        "held": save_table(task.store, f"{stem}-held", pa.table({"text": pa.array(held, pa.binary())})),
+        "rows": len(forms),
+        "tokens": total,
+        "sentences": len(tokens.ids) - total - 1,
+    }
+
+
+def _buckets(keys: pa.LargeStringArray) -> np.ndarray:
+    """A cheap hash, from each key's length and two of its bytes."""
+    if not len(keys):
+        return np.zeros(0, np.uint8)
+    offsets = np.frombuffer(keys.buffers()[1], np.int64, len(keys) + 1)
+    data, lengths = np.frombuffer(keys.buffers()[2], np.uint8), np.diff(offsets)
+    mixed = data[offsets[1:] - 1] + 7 * data[offsets[:-1] + lengths // 2] + 3 * lengths
+    buckets: np.ndarray = (mixed % BUCKETS).astype(np.uint8)
+    return buckets
+
+
+def bucket_shares(rows: int) -> list[range]:
+    shares = min(1 << (rows // ROWS_PER_MERGE).bit_length(), BUCKETS)
+    return [range(start, start + BUCKETS // shares) for start in range(0, BUCKETS, BUCKETS // shares)]
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """Which keys a merge passes on."""
+
+    most: int
+    min_count: int
+    whole_words: bool
+    listed: str
+    """A table of the keys that are wanted whatever their count."""
+
+
+def merge(
+    task: Task,
+    stem: str,
+    counted: Sequence[tuple[str, float, Sequence[bool]]],
+    buckets: range,
+    wanted: Wanted,
+) -> Record:
+    """`counted` has each batch's forms, its weight, and the stages of additions that it belongs to."""
+    tables: list[pa.Table] = []
+    for name, weight, additions in counted:
+        table = load_table(task.store, name, ["surface", "key", "count"], buckets)
+        counts = table["count"].to_numpy()
+        table = table.append_column("weighted", [counts * weight])
+        for stage, belongs in enumerate(additions):
+            table = table.append_column(f"addition {stage}", [counts * belongs])
+        tables.append(table)
+        if sum(map(len, tables[1:])) > max(len(tables[0]), ROWS_PER_MERGE):
+            tables = [_summed(pa.concat_tables(tables), ["surface", "key"])]
+    forms = _summed(pa.concat_tables(tables), ["surface", "key"])
+    keys = _summed(forms.drop_columns("surface"), ["key"])
+    eligible = keys.filter(pc.field("count") >= wanted.min_count)
+    if wanted.whole_words:
+        eligible = eligible.filter(pc.less_equal(pc.utf8_length(eligible["key"]), LONGEST_WORD))
+    likely = [commonest(eligible, column, wanted.most)["key"] for column in keys.column_names[2:]]
+    chunks = [
+        chunk for array in [*likely, load_table(task.store, wanted.listed)["key"]] for chunk in array.chunks
+    ]
+    kept = pa.chunked_array(chunks, pa.large_string())
+    forms = forms.filter(pc.is_in(forms["key"], kept)).select(["surface", "key", "count"])
+    return {
+        "keys": save_table(task.store, f"{stem}-keys", keys.filter(pc.is_in(keys["key"], kept))),
+        "forms": save_table(task.store, f"{stem}-forms", forms),
+        "distinct": len(keys),
+    }
+
+
+def _summed(table: pa.Table, by: list[str]) -> pa.Table:
+    values = [name for name in table.column_names if name not in by]
+    summed = table.group_by(by, use_threads=False).aggregate([(name, "sum") for name in values])
+    return summed.select([*by, *(f"{name}_sum" for name in values)]).rename_columns([*by, *values])
+
+
+def commonest(table: pa.Table, column: str, most: int) -> pa.Table:
+    """The rows with the highest counts above 0, in no order. Those tied at the edge are all kept."""
+    counts = table[column].to_numpy()
+    least = np.partition(counts, -most)[-most] if len(counts) > most else 0
+    return table.filter((counts >= least) & (counts > 0))

@@ -1,0 +1,108 @@
+"""From merged counts to the dictionary: a list of words, of which every stage is a prefix.
+
+Words come by weighted count, ties by spelling, unless a word list gives the order. Then come the
+stages of additions, and the words inherited from an earlier run join the last stage.
+"""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ..infra.errors import InputError
+from ..infra.records import Record
+from ..infra.runner import Task
+from .counting import LONGEST_WORD, commonest
+from .files import load_table, save_table
+from .normaliser import SPECIALS, Normaliser
+from .pieces import WORD_START, Pieces, train_pieces
+from .settings import DictionarySettings
+
+KEYS_TO_TRAIN_PIECES = 500_000
+MOST_SURFACES = 2_000_000
+
+
+def read_word_list(path: str, normaliser: Normaliser) -> list[str]:
+    """The key of the first word on each line, so a file of words and counts will do."""
+    try:
+        lines = Path(path).expanduser().read_text("utf-8-sig").split("\n")
+    except (OSError, UnicodeError) as error:
+        raise InputError(f"dictionary.word_list, {path}, cannot be read as UTF-8 text: {error}.") from error
+    words = [fields[0] for fields in map(str.split, lines) if fields and fields[0] not in SPECIALS]
+    if not words:
+        raise InputError(f"dictionary.word_list, {path}, is empty. Give a file with a word on each line.")
+    return list(dict.fromkeys(map(normaliser.key, words)))
+
+
+def keys_wanted(settings: DictionarySettings, listed: int) -> int:
+    """How far down any order of the keys the dictionary may reach."""
+    if settings.unit == "pieces":
+        return KEYS_TO_TRAIN_PIECES
+    return max(settings.sizes[-1], listed) + sum(settings.additions.values())
+
+
+def choose_words(
+    task: Task,
+    folder: str,
+    merged: Sequence[Record],
+    settings: DictionarySettings,
+    additions: Sequence[int],
+    given: str,
+) -> Record:
+    """`given` is a table of keys: the word list, then those `inherited`."""
+    store = task.store
+    keys = pa.concat_tables(load_table(store, share["keys"]) for share in merged)
+    table = load_table(store, given)
+    listed, inherited = (
+        table.filter(pc.field("inherited") == flag)["key"].to_pylist() for flag in (False, True)
+    )
+    model = None
+    if settings.unit == "pieces":
+        top = _ranked(keys, "weighted", KEYS_TO_TRAIN_PIECES)
+        scale = 1 / min(top["weighted"][-1].as_py(), 1)
+        counts = [round(weighted * scale) for weighted in top["weighted"].to_pylist()]
+        with store.create(f"{folder}/pieces", ".model") as draft:
+            draft.path.write_bytes(train_pieces(top["key"].to_pylist(), counts, settings.sizes[-1]))
+            words = Pieces(draft.path.read_bytes()).words[len(SPECIALS) :]
+        model = draft.name
+    else:
+        keys = keys.filter(pc.field("count") >= settings.min_count)
+        keys = keys.filter(pc.less_equal(pc.utf8_length(keys["key"]), LONGEST_WORD))
+        words = listed or _ranked(keys, "weighted", settings.sizes[-1])["key"].to_pylist()
+    if not words:
+        raise InputError(
+            f"No word occurs {settings.min_count} times. Lower dictionary.min_count, or add text."
+        )
+    sizes = [*(size for size in settings.sizes if size < len(words)), len(words)]
+    for stage, more in enumerate(additions):
+        new = keys.filter(pc.invert(pc.is_in(keys["key"], pa.array(words, pa.large_string()))))
+        words += _ranked(new, f"addition {stage}", more)["key"].to_pylist()
+        sizes += [len(words)] if len(words) > sizes[-1] else []
+    words = list(dict.fromkeys([*SPECIALS, *words, *inherited]))
+    rows = pa.array(words, pa.large_string())
+
+    forms = pa.concat_tables(load_table(store, share["forms"]) for share in merged)
+    # A piece stands for a surface form only if it is the whole word.
+    spelled = (
+        pc.binary_join_element_wise(_large(WORD_START), forms["key"], _large("")) if model else forms["key"]
+    )
+    forms = (
+        forms.append_column("row", pc.index_in(spelled, rows)).drop_null().select(["surface", "row", "count"])
+    )
+    return {
+        "words": save_table(store, f"{folder}/scratch/words", pa.table({"word": rows})),
+        "sizes": [*(size + len(SPECIALS) for size in sizes[:-1]), len(words)],
+        "pieces": model,
+        "surfaces": save_table(store, f"{folder}/surfaces", _ranked(forms, "count", MOST_SURFACES)),
+    }
+
+
+def _large(text: str) -> pa.Scalar:
+    return pa.scalar(text, pa.large_string())
+
+
+def _ranked(table: pa.Table, column: str, most: int) -> pa.Table:
+    """By count, then by the spelling in the first column."""
+    order = [(column, "descending"), (table.column_names[0], "ascending")]
+    return commonest(table, column, most).sort_by(order).slice(0, most)

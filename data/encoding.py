@@ -1,0 +1,61 @@
+"""From a batch's own ids to the dictionary's rows: the shards, and the validation text."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ..infra.records import Record
+from ..infra.runner import Task
+from ..infra.store import Store
+from .bulk import Tokens, tokenise
+from .corpus import PADDING, UNKNOWN
+from .files import Ids, load_table, map_ids, save_ids, save_table
+from .normaliser import Normaliser
+from .pieces import Pieces
+from .ragged import Ragged
+from .settings import TextSettings
+
+IDS_AT_ONCE = 1 << 16
+
+
+def write_shard(task: Task, folder: str, name: str, counted: Record, dictionary: Record) -> Record:
+    store = task.store
+    tokens = Tokens(
+        map_ids(store, counted["ids"]), load_table(store, counted["forms"], ["id", "key", "count"])
+    )
+    ids, counts = _encode(store, tokens, dictionary)
+    return {
+        "name": save_ids(store, f"{folder}/{name}", ids),
+        "length": len(ids),
+        "counts": save_table(store, f"{folder}/scratch/{name}-counts", pa.table({"count": counts})),
+    }
+
+
+def write_validation(
+    task: Task, folder: str, held: Sequence[tuple[str, bool]], text: TextSettings, dictionary: Record
+) -> Record:
+    """`held` has each batch's held-out text, and whether that is already tokenised."""
+    store, stretches, total = task.store, [np.array([PADDING], np.int32)], 0
+    for tokenised in (False, True):
+        tables = [load_table(store, name) for name, flag in held if flag == tokenised]
+        lines = [line for table in tables for line in table["text"].to_pylist()]
+        tokens = tokenise(lines, Normaliser(text), tokenised=tokenised)
+        stretches.append(_encode(store, tokens, dictionary)[0][1:])
+        total += int(np.count_nonzero(tokens.ids))
+    return {"name": save_ids(store, f"{folder}/validation", np.concatenate(stretches)), "tokens": total}
+
+
+def _encode(store: Store, tokens: Tokens, dictionary: Record) -> tuple[Ids, np.ndarray]:
+    """The rows, and how often each occurs."""
+    forms, size = tokens.forms.sort_by("id"), dictionary["sizes"][-1]
+    counts = np.concatenate([[0], forms["count"].to_numpy()])
+    blocks = [tokens.ids[start : start + IDS_AT_ONCE] for start in range(0, len(tokens.ids), IDS_AT_ONCE)]
+    if dictionary["pieces"]:
+        pieces = Pieces(store.fetch_verified(dictionary["pieces"]).read_bytes())
+        spelling = Ragged.of([[PADDING], *pieces.rows_of_each(forms["key"].to_pylist())])
+        return np.concatenate([spelling.expand(block) for block in blocks]), spelling.spread(counts, size)
+    words = load_table(store, dictionary["words"])["word"]
+    rows = np.concatenate([[PADDING], pc.index_in(forms["key"], words).fill_null(UNKNOWN)], dtype=np.int32)
+    return np.concatenate([rows.take(block) for block in blocks]), np.bincount(rows, counts, size)

@@ -1,0 +1,49 @@
+"""What a file is, from its first bytes. Its name only settles what they leave open."""
+
+import codecs
+import re
+
+ARCHIVES = ("tar", "zip")
+NEWS = ("newsml", "reuters")
+# What is not read, as the corpus report words it.
+EMPTY, INDEX, NOTES, UNKNOWN = "empty", "a dump's index", "notes on a collection", "unknown format"
+SKIPPED = (EMPTY, INDEX, NOTES, UNKNOWN)
+
+ROOTS = {b"mediawiki": "dump", b"newsitem": "newsml", b"REUTERS": "reuters"}
+FIRST_TAG = re.compile(rb"<([A-Za-z][\w:.-]*)")
+SUFFIXES = re.compile(r"(?:\.(?:bz2|gz|xz|zst|zstd))*$")
+NOTES_NAME = re.compile(r"(readme|licen[cs]e|copying|notice|(md5|sha\d+)sums?)(\.\w+)?$|_success$")
+NOT_PROSE = re.compile(r"\.(csv|tsv|html?|xml|dtd|sql|py|sh|toml|ya?ml|md5|sha\d+|conllu|pdf|rtf|tmx)$")
+
+
+def detect(name: str, head: bytes, encoding: str) -> str:
+    """A format that has a reader, an archive, or one of `SKIPPED`."""
+    name = SUFFIXES.sub("", name.lower().rpartition("/")[2], count=1)
+    if head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
+        return UNKNOWN if name.endswith((".docx", ".xlsx", ".pptx", ".odt", ".epub", ".npz")) else "zip"
+    if head[257:262] == b"ustar" and b"\0" in head[:257]:
+        return "tar"
+    if head.startswith(b"PAR1\x15"):
+        return "parquet"
+    start = head.removeprefix(codecs.BOM_UTF8).lstrip()
+    tag = FIRST_TAG.search(start) if start.startswith(b"<") else None
+    if tag and tag[1] in ROOTS:
+        return ROOTS[tag[1]]
+    text = head.decode(encoding, "ignore").lstrip("\ufeff \t\r\n")
+    if not text and len(head) < 1 << 14:
+        return EMPTY
+    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) and "\0" in text:
+        return "text"  # whose reader says to set the encoding
+    if text.startswith("<doc "):
+        return "doc"
+    if name.endswith((".jsonl", ".ndjson")):
+        return "json"
+    if NOTES_NAME.match(name):
+        return NOTES
+    if "index" in name and re.match(r"\d+:\d+:", text):
+        return INDEX
+    if name.endswith(".json") or (re.match(r'\{\s*"[^"\n]*"\s*:', text) and not NOT_PROSE.search(name)):
+        return "json"
+    if "\0" in text or NOT_PROSE.search(name) or text.lower().startswith(("<?xml", "<!doctype", "<html")):
+        return UNKNOWN
+    return "text"

@@ -1,0 +1,113 @@
+"""MediaWiki dumps of any schema and language: the latest revision of each article, cleaned."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import chain
+from typing import NamedTuple
+from xml.etree.ElementTree import Element
+
+import numpy as np
+import pyarrow as pa
+
+from .base import Document, Malformed, Stream, records
+from .markup import declaration, parse_element, unescape
+from .wikiextractor import expand_templates
+from .wikitext import Cleaner
+
+REDIRECT = re.compile(r"\s*#redirect\b", re.IGNORECASE)
+# Old schemas have no <redirect>, and each language has its own word for it.
+OLD_REDIRECT = re.compile(r"\s*#[^\W\d]+\s*:?\s*\[\[[^\n]*\s*(?:$|\[\[|\{\{)")
+
+
+@dataclass(frozen=True)
+class Site:
+    header: bytes
+    namespaces: dict[str, int]
+    """By their names in lower case."""
+
+
+class Article(NamedTuple):
+    wikitext: bytes
+    title: str
+    id: str
+
+
+def read_dump(stream: Stream) -> Iterator[Document]:
+    pages = records(stream.blocks, b"</page>", "a page")
+    first = next(records(stream.file_start(), b"<page>", "the header") if stream.file_start else pages)
+    site = _site(first[1].partition(b"<page>")[0])
+    pages = _pages(pages if stream.file_start else chain([first], pages), stream)
+    if stream.settings.engine == "wikiextractor":
+        articles = ((record, _article(line, record, site, stream)) for line, record in pages)
+        yield from expand_templates(
+            site.header, ((xml, a.id if a else None) for xml, a in articles), stream.tally
+        )
+        return
+    cleaner = Cleaner(site.namespaces, stream.tally.templates)
+    for line, record in pages:
+        if article := _article(line, record, site, stream):
+            yield Document(cleaner.clean_utf8(article.wikitext), article.title, article.id)
+
+
+def _site(header: bytes) -> Site:
+    start, end = header.find(b"<siteinfo"), header.find(b"</siteinfo>")
+    if start < 0 or end < 0:
+        return Site(header, {})
+    info = parse_element(header[: end + len(b"</siteinfo>")], start, declaration(header), 1)
+    keys = {name.text.lower(): name.get("key", "") for name in info.iter("namespace") if name.text}
+    return Site(header, {name: int(key) for name, key in keys.items() if re.fullmatch(r"-?\d{1,9}", key)})
+
+
+def _pages(found: Iterator[tuple[int, bytes]], stream: Stream) -> Iterator[tuple[int, bytes]]:
+    """Each page from its opening tag, and its line. Nothing but a header may lie between pages."""
+    for line, record in found:
+        if not record.endswith(b"</page>"):
+            if stream.holds_the_end() and (
+                b"<page>" in record or not record.rstrip().endswith(b"</mediawiki>")
+            ):
+                line += record.count(b"\n")
+                raise Malformed(
+                    line, "the dump is cut off: it does not end with </mediawiki>. Fetch it again"
+                )
+            return
+        start = record.find(b"<page>")
+        if start < 0 or (record[:start].strip() and b"<mediawiki" not in record[:start]):
+            raise Malformed(line, "the XML is corrupt (there is text outside any page). Fetch the file again")
+        yield line + record.count(b"\n", 0, start), record[start:]
+
+
+def _parse(line: int, record: bytes, site: Site) -> tuple[Element, bytes]:
+    """A page and its latest wikitext. That is most of a page, so it bypasses the XML parser if it can."""
+    declared, end = declaration(site.header), record.rfind(b"</text>")
+    start = record.find(b">", record.find(b"<text")) + 1
+    if 0 < start <= end and b"<text" not in record[end:] and (not declared or b"utf-8" in declared.lower()):
+        out = np.empty(end - start, np.uint8)
+        size = unescape(np.frombuffer(record, np.uint8)[start:end], out)
+        with suppress(Malformed, pa.ArrowInvalid):
+            if size >= 0:
+                wikitext = out[:size].tobytes()
+                pa.array([wikitext]).cast(pa.string())  # checks UTF-8, far faster than decoding would
+                return parse_element(record[:start] + record[end:], 0, b"", line), wikitext
+    page = parse_element(record, 0, declared, line)
+    return page, (page.findall("revision") or [page])[-1].findtext("text", "").encode()
+
+
+def _article(line: int, record: bytes, site: Site, stream: Stream) -> Article | None:
+    page, wikitext = _parse(line, record, site)
+    title, namespace = page.findtext("title", ""), page.findtext("ns")
+    prefix, colon, _ = title.lower().partition(":")
+    opening = wikitext[:1000].decode(errors="ignore")
+    if namespace.strip() != "0" if namespace else colon and prefix in site.namespaces:
+        reason = "other namespace"
+    elif page.find("redirect") is not None or (REDIRECT if namespace else OLD_REDIRECT).match(opening):
+        reason = "redirect"
+    elif (page.findall("revision") or [page])[-1].findtext("model", "wikitext") != "wikitext":
+        reason = "not wikitext"
+    elif not wikitext or wikitext.isspace():
+        reason = "no text"
+    else:
+        return Article(wikitext, title, page.findtext("id", ""))
+    stream.tally.dropped[reason] += 1
+    return None

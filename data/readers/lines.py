@@ -1,0 +1,114 @@
+"""The formats made of lines: plain text, JSON Lines, and WikiExtractor's `<doc>` elements."""
+
+import codecs
+import html
+import io
+import json
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain
+
+from .base import PIECE_CHARACTERS, Document, Malformed, Stream, cut_long, records
+
+DOC = re.compile(r"[\s\ufeff]*<doc\b([^\n]*)>[ \t]*\n")
+ATTRIBUTE = re.compile(r'\b(id|title)="(.*?)"(?= \w+="|\s*$)')
+ESCAPE = re.compile(r"&(?:amp|lt|gt|quot);")
+
+
+def decoded(stream: Stream) -> Iterator[str]:
+    """The stream's text, with every line ending as a line feed."""
+    encoding = stream.settings.encoding
+    decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(), translate=True)
+    line = 1
+    for block in chain(filter(None, stream.blocks), [b""]):
+        try:
+            text = decoder.decode(block, final=not block)
+        except UnicodeError as error:
+            line += block.count(b"\n", 0, getattr(error, "start", 0))
+            cause = f"the text is not {encoding}. Convert the file, or name its encoding in extract.encoding"
+            raise Malformed(line, cause) from error
+        line += text.count("\n")
+        yield text
+
+
+def _utf8(stream: Stream) -> Iterator[bytes]:
+    return (text.encode(errors="replace") for text in decoded(stream))
+
+
+def read_text(stream: Stream) -> Iterator[Document]:
+    """A document a line or, if the text is wrapped, a paragraph. A huge one comes in pieces."""
+    pending, continued = "", False
+    for text in chain(_unwrapped(decoded(stream)) if stream.wrapped else decoded(stream), "\n"):
+        *lines, pending = (pending + text.replace("\ufeff", "")).split("\n")
+        for line in lines:
+            if continued or (line and not line.isspace()):
+                yield Document(line)
+            continued = False
+        if len(pending) > PIECE_CHARACTERS:
+            *pieces, pending = cut_long(pending)
+            yield from (Document(piece, continues=True) for piece in pieces)
+            continued = True
+
+
+def _unwrapped(texts: Iterable[str]) -> Iterator[str]:
+    held = ""
+    for text in texts:
+        text = held + text
+        body = text.rstrip()
+        held = "\n" * min(text.count("\n", len(body)), 2) or text[len(body) :][:1]
+        yield re.sub(r"\s{2,}|\n", lambda gap: "\n" if gap[0].count("\n") > 1 else " ", body)
+
+
+def read_json_lines(stream: Stream) -> Iterator[Document]:
+    name = stream.settings.text_field
+    for line, data in records(_utf8(stream), b"\n", "a JSON record"):
+        data = data.removeprefix(codecs.BOM_UTF8)
+        if not data or data.isspace():
+            continue
+        try:
+            record = json.loads(data.decode(), strict=False)
+        except (ValueError, RecursionError) as error:
+            cause = f"the line is not JSON ({getattr(error, 'msg', 'too deep or too long a value')})"
+            raise Malformed(line, f"{cause}. Give one whole object a line; is the file cut off?") from error
+        if not isinstance(record, dict):
+            raise Malformed(line, "the line is not a JSON object. Give one object a line")
+        text = record[find_field(name, record, line)]
+        if not isinstance(text, str | None):
+            raise Malformed(line, f"the field {name!r} is not a string. Name another in extract.text_field")
+        if text and "revid" in record:  # WikiExtractor escapes even its JSON
+            text = _unescape(text)
+        yield Document(text or "", label(record.get("title")), label(record.get("id")))
+
+
+def find_field(name: str, fields: Iterable[str], line: int) -> str:
+    """The field called `name`, in any letter case."""
+    found = [name] if name in fields else [field for field in fields if field.lower() == name.lower()]
+    if len(found) != 1:
+        has = ", ".join(list(fields)[:12]) or "none"
+        raise Malformed(line, f"there is no field {name!r}. Set extract.text_field to one of its own ({has})")
+    return found[0]
+
+
+def label(value: object) -> str:
+    return "" if value is None else str(value)
+
+
+def _unescape(text: str) -> str:
+    return ESCAPE.sub(lambda entity: html.unescape(entity[0]), text)
+
+
+def read_doc_elements(stream: Stream) -> Iterator[Document]:
+    for line, data in records(_utf8(stream), b"</doc>", "a <doc> element"):
+        record = data.decode()
+        if not record.strip("\ufeff \t\n"):
+            continue
+        opening = DOC.match(record)
+        if not opening or not record.endswith("</doc>") or "\n<doc " in record[opening.end() :]:
+            line += record.count("\n", 0, len(record) - len(record.lstrip()))
+            raise Malformed(line, "a <doc> element is not whole. Is the file cut off?")
+        attributes = dict(ATTRIBUTE.findall(opening[1][:2000]))
+        title = _unescape(attributes.get("title", ""))
+        lines = [_unescape(text) for text in map(str.strip, record[opening.end() : -6].split("\n")) if text]
+        yield Document(
+            "\n".join(lines[1:] if lines[:1] == [title] else lines), title, attributes.get("id", "")
+        )
