@@ -4,6 +4,7 @@ On a disk the kernel holds the lock, so it dies with its job. On S3 it is a leas
 by conditional writes: a rival that sees it renewed is refused, and one that sees it lapse takes it.
 """
 
+import fcntl
 import json
 import threading
 import time
@@ -12,8 +13,6 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from email.utils import parsedate_to_datetime
 from typing import TYPE_CHECKING
-
-from filelock import FileLock, Timeout
 
 from .errors import BusyError, WordbreedError
 from .messages import say
@@ -37,6 +36,32 @@ def hold(store: Store, lease_seconds: float) -> AbstractContextManager[None]:
     return Lease(store, lease_seconds).held()
 
 
+def is_held(store: Store) -> bool:
+    """Whether a live job has the folder. Needs no right to write."""
+    if not isinstance(store, DiskStore):
+        from .s3 import S3Store
+
+        assert isinstance(store, S3Store)
+        return _read_lease(store)[1] > 0
+    try:
+        with (store.root / LOCK).open("rb") as file:
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except (BlockingIOError, FileNotFoundError) as error:
+        return isinstance(error, BlockingIOError)
+    return False
+
+
+def _read_lease(store: "S3Store") -> tuple[str | None, float]:
+    """The lease's version, and its length if it is still running, or else 0."""
+    answer = store.get(LOCK)
+    if answer is None:
+        return None, 0
+    # Both times are the server's, so this machine's clock does not matter.
+    now = parsedate_to_datetime(answer["ResponseMetadata"]["HTTPHeaders"]["date"])
+    seconds = json.load(answer["Body"])["seconds"]
+    return answer["ETag"], seconds if (now - answer["LastModified"]).total_seconds() <= seconds else 0
+
+
 def _busy(store: Store) -> BusyError:
     return BusyError(f"Another job is working in {store.uri}. Wait for it to end, or use another folder.")
 
@@ -44,11 +69,15 @@ def _busy(store: Store) -> BusyError:
 @contextmanager
 def _disk_lock(store: DiskStore) -> Iterator[None]:
     store.root.mkdir(parents=True, exist_ok=True)
-    try:
-        held = FileLock(store.root / LOCK).acquire(blocking=False)
-    except Timeout:
-        raise _busy(store) from None
-    with held:
+    with (store.root / LOCK).open("ab") as file:
+        # A few tries, since `is_held` takes the lock for an instant.
+        for _ in range(5):
+            with suppress(BlockingIOError):
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                break
+            time.sleep(0.05)
+        else:
+            raise _busy(store)
         yield
 
 
@@ -81,23 +110,14 @@ class Lease:
             raise BusyError(f"This job's lease on {self.store.uri} lapsed, and another job has taken over.")
 
     def _take(self) -> None:
-        waiting = False
-        while (answer := self.store.get(LOCK)) is not None:
-            # Both times are the server's, so this machine's clock does not matter. They are whole seconds.
-            now = parsedate_to_datetime(
-                answer["ResponseMetadata"]["HTTPHeaders"]["date"].split(" GMT")[0] + " GMT"
-            )
-            age = (now - answer["LastModified"]).total_seconds()
-            seconds = json.load(answer["Body"])["seconds"]
-            if waiting and seconds and answer["ETag"] != self.etag:
-                raise _busy(self.store)
-            self.etag = answer["ETag"]
-            if not seconds or age > seconds:
-                break
-            if not waiting:
-                say(f"{self.store.uri} is leased; waiting up to {seconds:.0f} s to see if its job is alive.")
-            waiting = True
+        self.etag, seconds = _read_lease(self.store)
+        if seconds:
+            say(f"{self.store.uri} is leased; waiting up to {seconds:.0f} s to see if its job is alive.")
+        while seconds:
             time.sleep(seconds / RENEWALS_PER_LEASE)
+            earlier, (self.etag, seconds) = self.etag, _read_lease(self.store)
+            if seconds and self.etag != earlier:
+                raise _busy(self.store)
         if not self._write(self.seconds):
             raise _busy(self.store)
 

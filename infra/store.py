@@ -13,7 +13,7 @@ import shutil
 import uuid
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -202,6 +202,9 @@ class DiskStore(Store):
 
     def _remove(self, name: str) -> None:
         (self.root / name).unlink(missing_ok=True)
+        with suppress(OSError):  # as on S3, a folder goes with its last file
+            for folder in Path(name).parents[:-1]:
+                (self.root / folder).rmdir()
 
 
 def sync_to_disk(path: Path) -> None:

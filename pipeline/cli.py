@@ -8,7 +8,11 @@ from ..infra.errors import WordbreedError
 from ..infra.messages import say
 from .commands.evaluate import evaluate
 from .commands.export import export
+from .commands.job import breed, prepare, run, train
 from .commands.neighbours import neighbours
+from .commands.settings import settings
+from .commands.status import status
+from .commands.text import text
 
 app = typer.Typer(
     help="Train word vectors with a ranking-loss window network, breeding its hyperparameters.",
@@ -17,7 +21,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (export, neighbours, evaluate):
+for command in (run, prepare, train, breed, status, text, export, neighbours, evaluate, settings):
     app.command()(command)
 
 

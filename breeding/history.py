@@ -1,0 +1,41 @@
+"""Reading a training's records. Status, the report and MLflow are all views of these.
+
+training/<fingerprint>/round-0003.json          the round: its candidates and winners
+training/<fingerprint>/round-0003/2.json        a variant's unit of work
+training/<fingerprint>/round-0003/2-<sum>.safetensors   its checkpoint, kept while it is a parent
+"""
+
+from collections.abc import Iterator
+from itertools import count
+
+from ..infra.errors import RunFolderError
+from ..infra.records import Record
+from ..infra.store import Store
+
+VERSION = 1
+MERGED = "merged"
+
+
+def training_folder(fingerprint: str) -> str:
+    return f"training/{fingerprint}"
+
+
+def round_folder(training: str, number: int) -> str:
+    return f"{training}/round-{number:04d}"
+
+
+def read_rounds(store: Store, training: str, first: int = 1) -> Iterator[Record]:
+    """The finished rounds in order, one at a time."""
+    for number in count(first):
+        record = store.record(f"{round_folder(training, number)}.json")
+        if record is None:
+            return
+        if record["version"] > VERSION:
+            raise RunFolderError(f"{store.uri} was trained by a later release. Upgrade Wordbreed to read it.")
+        yield record
+
+
+def winners(finished: Record) -> list[Record]:
+    """A round's winning candidates, the best first."""
+    by_name = {candidate["name"]: candidate for candidate in finished["candidates"]}
+    return [by_name[name] for name in finished["winners"]]

@@ -1,0 +1,33 @@
+"""Ranking a round's candidates by their loss on the same frozen pairs.
+
+Each is compared with the unchanged child, part by part, and has to beat it by more than the noise.
+A lower rate also pays a handicap: it always looks better for a while, because it only stops shaking
+the weights, which the schedule will do for every lineage by the end.
+"""
+
+import math
+from collections.abc import Sequence
+
+from ..infra.records import Record
+from ..lm.validation import STANDARD_ERRORS, paired_difference
+from .settings import RATES
+
+TIMIDITY = 0.0  # share of the loss that halving one rate gains at once, at the start of the schedule
+
+
+def compare(candidate: Record, unchanged: Record, remaining: float) -> Record:
+    """The candidate, with its difference from the unchanged child, and the `merit` that ranks it."""
+    if candidate["loss"] is None:
+        return {**candidate, "difference": None, "standard_error": None, "merit": None}
+    halvings = sum(math.log2(unchanged["genes"][rate] / candidate["genes"][rate]) for rate in RATES)
+    merit = candidate["loss"] * (1 + TIMIDITY * remaining * halvings)
+    difference = error = None
+    if unchanged["loss"] is not None:
+        difference, error = paired_difference(candidate["parts"], unchanged["parts"])
+        merit += STANDARD_ERRORS * error
+    return {**candidate, "difference": difference, "standard_error": error, "merit": merit}
+
+
+def ranked(candidates: Sequence[Record]) -> list[Record]:
+    """Those that did not diverge, the best first. A tie goes to the earlier, and the unchanged child is first."""
+    return sorted((each for each in candidates if each["merit"] is not None), key=lambda each: each["merit"])

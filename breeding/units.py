@@ -1,0 +1,118 @@
+"""The work of a round, as it runs on a worker: checkpoints in, a checkpoint and its scores out."""
+
+import json
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ..data.corpus import Corpus
+from ..infra.records import Record
+from ..infra.runner import Advance, Checkpoint, Event, Finished, Task
+from ..infra.store import Store
+from ..lm.engines import open_engine
+from ..lm.reshaping import merge, resize, respell
+from ..lm.segment import Trainer
+from ..lm.state import State, first_weights
+from ..lm.validation import Pairs
+from .genes import Genes
+from .plan import Plan
+
+CURVE_POINTS = 10
+SECONDS_BETWEEN_REPORTS = 1.0
+
+
+def load_state(store: Store, name: str) -> State:
+    return State.load(store.fetch_verified(name))
+
+
+def _save(store: Store, stem: str, state: State) -> str:
+    with store.create(stem, ".safetensors") as draft:
+        state.save(draft.path)
+    return draft.name
+
+
+def found_lineage(task: Task, name: str, plan: Plan) -> Record:
+    """The state that the first round starts from."""
+    corpus, random = Corpus(task.store, plan.corpus), plan.random(0)
+    if plan.origin:
+        earlier = load_state(task.store, plan.origin.checkpoint)
+        old_words = json.loads(task.store.fetch_verified(plan.origin.words).read_bytes())
+        weights = resize(respell(earlier.weights, old_words, corpus.words, random), plan.model, random)
+        state = State(weights, replace(earlier.position, block=0, batch=0))
+    else:
+        state = State(first_weights(corpus.sizes[-1], plan.model, plan.train.first_scale, random))
+    return {"file": _save(task.store, name, state)}
+
+
+def train_variant(
+    task: Task, name: str, plan: Plan, number: int, variant: int, genes: Genes, parent: str, save_every: float
+) -> Iterator[Event]:
+    segment = plan.segment(number, variant, genes)
+    points = min(CURVE_POINTS, segment.steps)
+    so_far = task.checkpoint or {
+        "file": parent,
+        "steps": 0,
+        "sums": [0.0] * points,
+        "seconds": 0.0,
+        "started": time.time(),
+    }
+    state = load_state(task.store, so_far["file"])
+    state = replace(state, weights=resize(state.weights, genes.shape, plan.random(number, variant)))
+    trainer = Trainer(Corpus(task.store, plan.corpus), state, genes.applied_to(plan.train), segment)
+    del state
+    done, sums, seconds = so_far["steps"], np.array(so_far["sums"]), so_far["seconds"]
+    reported = saved = resumed = time.monotonic()
+    for losses in trainer.run(done):
+        now = time.monotonic()
+        seconds += now - resumed
+        if not np.isfinite(losses).all():
+            sums[:] = np.nan
+            break
+        np.add.at(sums, np.arange(done, done + len(losses)) * points // segment.steps, losses)
+        done += len(losses)
+        if now - reported >= min(SECONDS_BETWEEN_REPORTS, save_every) and done < segment.steps:
+            reported, stop = now, task.stopping()
+            yield Advance(done / segment.steps)
+            if stop or now - saved >= save_every:
+                file = _save(task.store, f"{name}.part", trainer.state)
+                yield Checkpoint(
+                    {**so_far, "file": file, "steps": done, "sums": sums.tolist(), "seconds": seconds}
+                )
+                saved = time.monotonic()
+            if stop:
+                return
+        resumed = time.monotonic()
+
+    record = {
+        "windows": done * plan.train.batch,
+        "seconds": seconds,
+        "started": so_far["started"],
+        "curve": [],
+    }
+    if np.isfinite(sums).all():
+        record["curve"] = (sums / np.bincount(np.arange(done) * points // done)).tolist()
+        record |= _outcome(task.store, name, trainer.state, trainer.validate(plan.dictionary(number)))
+    yield Finished({"loss": None, **record, "finished": time.time()})
+
+
+def merge_siblings(
+    task: Task, name: str, plan: Plan, number: int, parent: str, files: Sequence[str]
+) -> Record:
+    """One more candidate, in the shape of the first of `files`."""
+    started, store = time.time(), task.store
+    lead = load_state(store, files[0])
+    others = (load_state(store, file).weights for file in files[1:])
+    state = replace(lead, weights=merge(load_state(store, parent).weights, lead.weights, others))
+    pairs = Pairs.held_out(Corpus(store, plan.corpus), plan.dictionary(number))
+    parts = pairs.losses(open_engine(state.weights, plan.train), state.weights.shape.window)
+    record = {"loss": None, "windows": 0, "seconds": 0.0, "curve": [], "started": started}
+    return {**record, **_outcome(store, name, state, parts), "finished": time.time()}
+
+
+def _outcome(store: Store, name: str, state: State, parts: list[float]) -> Record:
+    """Nothing for a state that has diverged: it has no loss, and so cannot win."""
+    if not (state.weights.finite and np.isfinite(parts).all()):
+        return {}
+    return {"file": _save(store, name, state), "loss": float(np.mean(parts)), "parts": parts}

@@ -1,0 +1,21 @@
+"""What a window costs, and how many a run should see."""
+
+from ..data.corpus import Corpus
+from .sampler import keep_probabilities
+from .settings import ModelSettings, TrainSettings
+
+
+def operations(shape: ModelSettings, settings: TrainSettings) -> int:
+    """A window's operations. Those outside the matrix products run slower, and count for more."""
+    inputs = shape.window * shape.dimensions
+    return 6 * inputs * shape.hidden + 400 * inputs + 40 * settings.negatives * shape.hidden
+
+
+def windows_in_pass(corpus: Corpus, settings: TrainSettings) -> float:
+    """The centres that subsampling keeps in one reading of the corpus."""
+    counts = corpus.counts(corpus.sizes[-1])
+    return float((counts * keep_probabilities(counts, settings.subsample)).sum())
+
+
+def default_windows(corpus: Corpus, settings: TrainSettings) -> int:
+    return round(windows_in_pass(corpus, settings) * 5)

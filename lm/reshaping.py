@@ -1,0 +1,88 @@
+"""Carrying weights over to another shape, another dictionary, or a merger of siblings.
+
+What is added starts where it changes no score. What is dropped is the part that matters least.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .settings import ModelSettings
+from .state import Floats, Weights, first_weights
+
+NEW_SCALE = 0.01  # of the numbers that a trained table gains
+
+
+def resize(old: Weights, shape: ModelSettings, random: np.random.Generator) -> Weights:
+    if old.shape == shape:
+        return old
+    table_rows = len(old.table) if shape.dimensions > old.shape.dimensions else 0
+    new = first_weights(table_rows, shape, NEW_SCALE, random)
+    strength = np.square(old.hidden[0]).sum(axis=(0, 2)) * old.table.var(axis=0)
+    dimensions, units = (
+        _strongest(strength, shape.dimensions),
+        _strongest(np.abs(old.output[0]), shape.hidden),
+    )
+    width = min(old.shape.window, shape.window)
+    old_words, new_words = (
+        np.arange(width) + (window - width) // 2 for window in (old.shape.window, shape.window)
+    )
+
+    # Adam's steps are as small for the new weights as for the old ones.
+    for array, earlier in ((new.hidden, old.hidden), (new.bias, old.bias), (new.output, old.output)):
+        array[2] = earlier[2].mean()
+    new.hidden[0, :, :, : len(units)] = new.output[0] = 0
+    new.hidden[:, new_words, : len(dimensions), : len(units)] = old.hidden[
+        np.ix_(range(3), old_words, dimensions, units)
+    ]
+    new.bias[:, : len(units)], new.output[:, : len(units)] = old.bias[:, units], old.output[:, units]
+    table = old.table[:, dimensions]
+    if table_rows:
+        table = np.hstack([table, new.table[:, len(dimensions) :]])
+    return replace(new, table=np.ascontiguousarray(table), squares=old.squares)
+
+
+def _strongest(strengths: Floats, count: int) -> NDArray[np.int64]:
+    return np.sort(np.argsort(-strengths, kind="stable")[:count])
+
+
+def respell(
+    old: Weights, old_words: Sequence[str], words: Sequence[str], random: np.random.Generator
+) -> Weights:
+    """Weights for another dictionary, in which each old word keeps its vector."""
+    new = first_weights(len(words), old.shape, NEW_SCALE, random)
+    rows = {word: row for row, word in enumerate(old_words)}
+    sources = np.array([rows.get(word, -1) for word in words])
+    known = sources >= 0
+    new.table[known], new.squares[known] = old.table[sources[known]], old.squares[sources[known]]
+    return replace(old, table=new.table, squares=new.squares)
+
+
+def merge(parent: Weights, lead: Weights, others: Iterable[Weights]) -> Weights:
+    """Combine what siblings learned from different text, in the shape of `lead`.
+
+    A row's updates are summed where they are independent, and averaged where they say the same thing.
+    Dense weights are averaged over the siblings of the same shape. All need the parent's dimensions.
+    """
+    moves = lead.table - parent.table
+    lengths, squares, alike = _squared_lengths(moves), lead.squares.copy(), [lead]
+    for sibling in others:
+        move = sibling.table - parent.table
+        moves += move
+        lengths += _squared_lengths(move)
+        squares += sibling.squares - parent.squares
+        if sibling.shape == lead.shape:
+            alike.append(replace(sibling, table=lead.table, squares=lead.squares))  # lets its table go
+    moves *= np.minimum(1, lengths / np.maximum(_squared_lengths(moves), 1e-30))[:, None]
+    dense = {
+        name: np.mean([getattr(each, name) for each in alike], axis=0)
+        for name in ("hidden", "bias", "output")
+    }
+    return Weights(table=parent.table + moves, squares=squares, **dense)
+
+
+def _squared_lengths(rows: Floats) -> Floats:
+    lengths: Floats = np.einsum("ij,ij->i", rows, rows)
+    return lengths

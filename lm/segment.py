@@ -1,0 +1,95 @@
+"""The training loop.
+
+A segment takes a state through a part of the run's budget. The part spent decides the rates and the
+dictionary, and the state's position decides the text, so stopping between any two steps changes no byte.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..data.corpus import Corpus
+from .engines import open_engine
+from .optimiser import step_rates
+from .reading import ReadingOrder
+from .sampler import Block, Distribution
+from .settings import TrainSettings
+from .state import Position, State
+from .validation import Pairs
+
+WINDOWS_AT_A_TIME = 65_536
+SPANS_IN_BLOCK = 512
+
+
+@dataclass(frozen=True)
+class Segment:
+    start: float  # parts of the whole run
+    end: float
+    steps: int
+    seed: int
+    offset: float = 0.0  # how far into a pass its reading starts: siblings read different text
+
+
+def dictionary_sizes(
+    fractions: NDArray[np.float64], sizes: tuple[int, ...], curriculum: float
+) -> NDArray[np.int64]:
+    """The rows in use at each point of the run. The smaller dictionaries share `curriculum` equally."""
+    changes = np.linspace(0, curriculum, len(sizes))[1:]
+    return np.array(sizes)[np.searchsorted(changes, fractions, side="right")]
+
+
+class Trainer:
+    def __init__(self, corpus: Corpus, state: State, settings: TrainSettings, segment: Segment) -> None:
+        self.corpus, self.settings, self.segment = corpus, settings, segment
+        self.shape, self.position = state.weights.shape, state.position
+        self.engine = open_engine(state.weights, settings)
+        self.order = ReadingOrder(corpus, segment.seed)
+        self._distributions: dict[int, Distribution] = {}
+        self._blocks: dict[tuple[int, int], Block] = {}
+
+    @property
+    def state(self) -> State:
+        return State(self.engine.weights(), self.position)
+
+    def run(self, done: int = 0) -> Iterator[NDArray[np.float64]]:
+        """Take the segment's steps after the first `done`, yielding the losses of a few at a time."""
+        segment, settings = self.segment, self.settings
+        while done < segment.steps:
+            steps = np.arange(done, min(done + max(WINDOWS_AT_A_TIME // settings.batch, 1), segment.steps))
+            fractions = segment.start + (segment.end - segment.start) * steps / segment.steps
+            sizes = dictionary_sizes(fractions, self.corpus.sizes, settings.curriculum)
+            block = self._next_block(int(sizes[0]))
+            number, first, taken = self.position.block, self.position.batch, self.position.steps
+            count = min(int(np.sum(sizes == sizes[0])), block.batches(settings.batch) - first)
+            losses = self.engine.train(
+                block.windows(first, count, settings.batch, self.shape.window),
+                block.negatives(first, count, settings.batch // settings.group, settings.negatives),
+                step_rates(fractions[:count], taken + np.arange(1, count + 1), self.shape, settings),
+            )
+            self.position = Position(number, first + count, taken + count)
+            done += count
+            yield losses.mean(axis=1, dtype=np.float64)
+
+    def validate(self, size: int) -> list[float]:
+        return Pairs.held_out(self.corpus, size).losses(self.engine, self.shape.window)
+
+    def _next_block(self, size: int) -> Block:
+        """The block that has the next batch, moving the position on to it."""
+        while self.position.batch >= (block := self._block(self.position.block, size)).batches(
+            self.settings.batch
+        ):
+            self.position = Position(self.position.block + 1, 0, self.position.steps)
+        return block
+
+    def _block(self, number: int, size: int) -> Block:
+        segment, settings = self.segment, self.settings
+        if size not in self._distributions:
+            counts = self.corpus.counts(size)
+            self._distributions = {size: Distribution.of(counts, settings.subsample, settings.noise_power)}
+        if (number, size) not in self._blocks:
+            ids = self.corpus.restrict(self.order.block(number, SPANS_IN_BLOCK, segment.offset), size)
+            key = [segment.seed, 2, round(segment.offset * 2**31), number]
+            self._blocks = {(number, size): Block(ids, self._distributions[size], key)}
+        return self._blocks[number, size]

@@ -1,0 +1,118 @@
+"""`wordbreed run`, `prepare`, `train` and `breed`: one job, with different stages."""
+
+from datetime import datetime
+from typing import Annotated, Literal
+
+import typer
+
+from ...infra.records import Record
+from . import options as o
+
+
+def _show(result: Record) -> None:
+    from ..status import summary
+
+    print("\n".join(result["estimate"]) if "estimate" in result else summary(result))
+
+
+def run(
+    inputs: o.Inputs,
+    out: o.Out,
+    settings: o.Set = None,
+    config: o.Config = None,
+    preset: o.Preset = None,
+    origin: o.Origin = None,
+    ray: o.Ray = None,
+    publish: o.Publish = None,
+    period: Annotated[
+        str | None,
+        typer.Option(metavar="month|week|day", help="Work in a subfolder of --out for each period."),
+    ] = None,
+    day: Annotated[
+        datetime | None,
+        typer.Option("--date", formats=["%Y-%m-%d"], help="The period's date, if not today (UTC)."),
+    ] = None,
+    time_limit: o.TimeLimit = None,
+    dry_run: o.DryRun = False,
+    force: o.Force = False,
+    log_format: o.Log = o.LogFormat.text,
+) -> None:
+    """Turn text into bred word vectors. The same command resumes."""
+    from .. import job
+
+    _show(
+        job.run(
+            inputs, out, settings or (), config=config, preset=preset, origin=origin, ray=ray, publish=publish,
+            period=period, day=day, time_limit=time_limit, dry_run=dry_run, force=force,
+        )
+    )  # fmt: skip
+
+
+def prepare(
+    inputs: o.Inputs,
+    out: o.Out,
+    settings: o.Set = None,
+    config: o.Config = None,
+    preset: o.Preset = None,
+    until: Annotated[Literal["documents", "corpus"], typer.Option(help="The last stage to run.")] = "corpus",
+    origin: o.Origin = None,
+    ray: o.Ray = None,
+    time_limit: o.TimeLimit = None,
+    dry_run: o.DryRun = False,
+    force: o.Force = False,
+    log_format: o.Log = o.LogFormat.text,
+) -> None:
+    """Turn text into documents, a dictionary and token shards."""
+    from .. import job
+
+    _show(
+        job.prepare(
+            inputs, out, settings or (), until, config=config, preset=preset, origin=origin, ray=ray,
+            time_limit=time_limit, dry_run=dry_run, force=force,
+        )
+    )  # fmt: skip
+
+
+def train(
+    folder: o.Run,
+    settings: o.Set = None,
+    config: o.Config = None,
+    preset: o.Preset = None,
+    publish: o.Publish = None,
+    time_limit: o.TimeLimit = None,
+    dry_run: o.DryRun = False,
+    force: o.Force = False,
+    log_format: o.Log = o.LogFormat.text,
+) -> None:
+    """Train one lineage on a prepared run, without Ray, and export it."""
+    from .. import job
+
+    _show(
+        job.train(
+            folder, settings or (), config=config, preset=preset, publish=publish,
+            time_limit=time_limit, dry_run=dry_run, force=force,
+        )
+    )  # fmt: skip
+
+
+def breed(
+    folder: o.Run,
+    settings: o.Set = None,
+    config: o.Config = None,
+    preset: o.Preset = None,
+    ray: o.Ray = None,
+    publish: o.Publish = None,
+    time_limit: o.TimeLimit = None,
+    dry_run: o.DryRun = False,
+    force: o.Force = False,
+    log_format: o.Log = o.LogFormat.text,
+) -> None:
+    """Run the breeding rounds on a prepared run, and export the winner."""
+    from .. import job
+
+    _show(
+        job.breed(
+            folder, settings or (), config=config, preset=preset, ray=ray, publish=publish,
+            time_limit=time_limit, dry_run=dry_run, force=force,
+        )
+    )  # fmt: skip

@@ -1,0 +1,30 @@
+"""`wordbreed text`."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from .options import Run
+
+
+def text(
+    folder: Run,
+    tokens: Annotated[
+        bool, typer.Option("--tokens", help="The training text's keys, a sentence a line.")
+    ] = False,
+) -> None:
+    """Print a run's documents, with an empty line after each."""
+    from ...data.prepare import document_texts, token_lines
+    from ...infra.store import open_store
+    from ..manifest import Manifest
+
+    store = open_store(folder)
+    stage = Manifest.read(store).stage(store, "corpus" if tokens else "documents")
+    chunks = (
+        token_lines(store, stage)
+        if tokens
+        else (f"{each}\n\n".encode() for each in document_texts(store, stage))
+    )
+    sys.stdout.buffer.writelines(chunks)
+    sys.stdout.buffer.flush()

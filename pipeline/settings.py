@@ -1,0 +1,158 @@
+"""Decoding settings. Later layers win: defaults, those saved with the run, a preset, a file, then `--set`."""
+
+import difflib
+import json
+import tomllib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from pydantic import ConfigDict, TypeAdapter, ValidationError
+
+from ..breeding.genes import Genes, search_space
+from ..breeding.settings import BreedingSettings
+from ..data.settings import DictionarySettings, ExtractSettings, TextSettings
+from ..infra.errors import SettingsError, require
+from ..infra.messages import redact
+from ..infra.records import Record, encode
+from ..infra.settings import ClusterSettings, TrackingSettings
+from ..lm.settings import ModelSettings, TrainSettings
+from .presets import PRESETS
+
+Overrides = Mapping[str, object] | Sequence[str]
+"""`{"model.window": 9}`, `{"model": {"window": 9}}`, or `["model.window=9"]`."""
+
+
+@dataclass(frozen=True)
+class PublishSettings:
+    keep: int = 3
+    """How many published versions, and how many run folders of a `--period`, are kept."""
+    least_corpus: float = 1.0
+    """The gate refuses vectors from a corpus of less than this many times the published one's tokens."""
+
+    def __post_init__(self) -> None:
+        require(self.keep >= 1, "publish.keep", self.keep, "use 1 or more")
+        require(self.least_corpus >= 0, "publish.least_corpus", self.least_corpus, "use 0 or more")
+
+
+@dataclass(frozen=True)
+class Settings:
+    __pydantic_config__ = ConfigDict(extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True)
+
+    seed: int = 0
+    """Decides every random draw."""
+    workers: int = 0
+    """Cores to use here, or the most units at once on a cluster; 0 is no limit. Changes no result."""
+    extract: ExtractSettings = field(default_factory=ExtractSettings)
+    text: TextSettings = field(default_factory=TextSettings)
+    dictionary: DictionarySettings = field(default_factory=DictionarySettings)
+    model: ModelSettings = field(default_factory=ModelSettings)
+    train: TrainSettings = field(default_factory=TrainSettings)
+    breeding: BreedingSettings = field(default_factory=BreedingSettings)
+    cluster: ClusterSettings = field(default_factory=ClusterSettings)
+    tracking: TrackingSettings = field(default_factory=TrackingSettings)
+    publish: PublishSettings = field(default_factory=PublishSettings)
+
+    def __post_init__(self) -> None:
+        require(self.seed >= 0, "seed", self.seed, "use 0 or more")
+        require(self.workers >= 0, "workers", self.workers, "use 0 for all cores, or more")
+        search_space(self.breeding.space, Genes.of(self.model, self.train))
+
+    def to_record(self) -> Record:
+        """Flat, by dotted key, and without credentials."""
+        return _flatten(json.loads(encode(self), object_hook=_redacted))
+
+
+def _redacted(table: Record) -> Record:
+    def clean(value: Any) -> Any:
+        return (
+            [*map(clean, value)]
+            if isinstance(value, list)
+            else redact(value)
+            if isinstance(value, str)
+            else value
+        )
+
+    return {redact(key): clean(value) for key, value in table.items()}
+
+
+def decode(
+    overrides: Overrides = (),
+    config: str | Path | None = None,
+    preset: str | None = None,
+    saved: Record | None = None,
+) -> Settings:
+    require(preset is None or preset in PRESETS, "--preset", preset, f"use one of {', '.join(PRESETS)}")
+    given = overrides if isinstance(overrides, Mapping) else dict(map(_parse_assignment, overrides))
+    defaults = Settings().to_record()
+    flat: Record = {}
+    for layer in (
+        saved or {},
+        PRESETS.get(preset or "", {}),
+        _read_toml(Path(config)) if config else {},
+        given,
+    ):
+        flat |= _flatten(layer)
+    nested: Record = {}
+    for key, value in flat.items():
+        *tables, name = key.split(".", 2)  # below a setting, a key is a source's name, dots and all
+        setting = ".".join([*tables, name][:2])
+        if setting not in defaults or (len(tables) == 2 and not isinstance(defaults[setting], dict)):
+            raise _unknown(key, defaults)
+        table = nested
+        for each in tables:
+            table = table.setdefault(each, {})
+            require(isinstance(table, dict), setting, table, "give a table")
+        one_of_many = isinstance(defaults[setting], list) and not isinstance(value, list | tuple)
+        table[name] = [value] if one_of_many else dict(value) if isinstance(value, Mapping) else value
+    try:
+        return TypeAdapter(Settings).validate_python(nested)
+    except ValidationError as error:
+        first = error.errors()[0]
+        setting = ".".join(map(str, first["loc"][:2]))
+        raise SettingsError(
+            f"{setting} = {first['input']!r} is not allowed: {first['msg'].lower()}."
+        ) from None
+
+
+def _flatten(layer: Mapping[str, Any]) -> Record:
+    flat: Record = {}
+    for key, value in layer.items():
+        if isinstance(value, Mapping) and "." not in key:
+            flat |= {f"{key}.{name}": inner for name, inner in value.items()}
+        else:
+            flat[key] = value
+    return flat
+
+
+def _unknown(key: str, known: Record) -> SettingsError:
+    last = key.lower().rpartition(".")[2]
+    close = [name for name in known if name.endswith(f".{last}")] or difflib.get_close_matches(
+        key.lower(), known
+    )
+    hint = f"Did you mean {close[0]}?" if close else "`wordbreed settings` lists them."
+    return SettingsError(f"There is no setting {key!r}. {hint}")
+
+
+def _parse_assignment(assignment: str) -> tuple[str, object]:
+    """The value is TOML; a list may drop its brackets, and a string its quotes."""
+    key, equals, text = assignment.partition("=")
+    require(bool(equals), "--set", assignment, "write KEY=VALUE")
+    for spelling in (text, f"[{text}]"):
+        try:
+            return key.strip(), tomllib.loads(f"value = {spelling}")["value"] if text.strip() else ""
+        except tomllib.TOMLDecodeError:
+            continue
+    return key.strip(), text.strip()
+
+
+def _read_toml(path: Path) -> Record:
+    try:
+        return tomllib.loads(path.read_text("utf-8-sig"))
+    except OSError as error:
+        raise SettingsError(
+            f"Cannot read the settings file {path}: {error.strerror}. Check its path."
+        ) from None
+    except ValueError as error:
+        raise SettingsError(f"{path} is not valid TOML: {error}. Correct it, and save it as UTF-8.") from None

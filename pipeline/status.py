@@ -1,0 +1,96 @@
+"""How far a run is, from its records alone. This loads nothing heavy, so it answers at once."""
+
+from pathlib import Path
+
+from ..breeding.history import read_rounds, winners
+from ..data.report import describe
+from ..infra import lock
+from ..infra.messages import duration
+from ..infra.records import Record
+from ..infra.store import Store, open_store
+from .manifest import EXPORT, Manifest
+
+VERSION = 1
+
+
+def status(folder: str | Path) -> Record:
+    """What `wordbreed status --json` prints."""
+    store = open_store(folder)
+    manifest = Manifest.read(store)
+    training = manifest.training
+    documents, corpus = (
+        store.record(name) if name else None for name in (manifest.documents, manifest.corpus)
+    )
+    card = store.record(f"{EXPORT}/card.json") if training else None
+    exported = bool(training and card and card["provenance"]["fingerprint"] == training["fingerprint"])
+    return {
+        "version": VERSION,
+        "run": store.uri,
+        "state": _state(store, manifest, exported),
+        "message": manifest.message,
+        "sources": manifest.sources,
+        "origin": manifest.origin and manifest.origin["location"],
+        "settings": manifest.settings,
+        "documents": documents and {"report": documents["report"]},
+        "corpus": corpus and {"report": corpus["report"], "sizes": corpus["sizes"]},
+        "training": training and {key: training[key] for key in ("command", "rounds", "variants", "windows")},
+        "rounds": list(read_rounds(store, training["folder"])) if training else [],
+        "vectors": store.locate(f"{EXPORT}/vectors.txt") if exported else None,
+    }
+
+
+def _state(store: Store, manifest: Manifest, exported: bool) -> str:
+    if manifest.state == "running":
+        return "running" if lock.is_held(store) else "killed"
+    if manifest.state == "finished" and not exported:
+        return "stopped" if manifest.training else "prepared"
+    return manifest.state
+
+
+def describe_round(finished: Record, rounds: int) -> str:
+    best, seconds = winners(finished)[0], finished["finished"] - finished["started"]
+    return (
+        f"Round {finished['number']} of {rounds}: loss {best['loss']:.4f} with {finished['dictionary']:,} words, "
+        f"{best['name']} won ({duration(seconds)})"
+    )
+
+
+def summary(run: Record) -> str:
+    """A status as text: the corpus, the rounds, some neighbours, and where the files are."""
+    lines = [f"{run['run']}: {run['state']}. {run['message']}".rstrip()]
+    if run["state"] in ("killed", "stopped") and not run["message"]:
+        lines[0] += " Run the same command to go on."
+    if run["origin"]:
+        lines.append(f"Continued from {run['origin']}")
+    lines += describe(run["documents"], run["corpus"])
+    if training := run["training"]:
+        lines.append(
+            f"Training: {len(run['rounds'])} of {training['rounds']} rounds of {training['variants']} "
+            f"{'variant' if training['variants'] == 1 else 'variants'}, {training['windows']:,} windows a lineage"
+        )
+    if run["rounds"]:
+        lines += _round_table(run["rounds"])
+        lines.append("Neighbours:")
+        lines += [f"  {word}: {' '.join(near)}" for word, *near in run["rounds"][-1]["neighbours"]]
+    if run["vectors"]:
+        lines += [f"Vectors: {run['vectors']}", f"Report: {run['run']}/report.html"]
+        lines.append(f"Dashboard: wordbreed dashboard {run['run']}")
+    return "\n".join(lines)
+
+
+def _round_table(rounds: list[Record]) -> list[str]:
+    rows = [("round", "words", "winner", "loss", "window", "hidden", "vector rate", "dense rate")]
+    for finished in rounds:
+        best = winners(finished)[0]
+        genes = (f"{best['genes'][name]:g}" for name in ("window", "hidden", "vector_rate", "dense_rate"))
+        rows.append(
+            (
+                str(finished["number"]),
+                f"{finished['dictionary']:,}",
+                best["name"],
+                f"{best['loss']:.4f}",
+                *genes,
+            )
+        )  # type: ignore[arg-type]
+    widths = [max(map(len, column)) + 2 for column in zip(*rows, strict=True)]
+    return ["".join(map(str.rjust, row, widths)) for row in rows]
