@@ -78,6 +78,7 @@ def test_a_set_with_no_known_word_has_no_score(run, write):
         "My pairs;;\nold;new;1,5\ncat;dog;7\n",
         "word1\tword2\tPOS\tSimLex999\tconc\nold\tnew\tA\t1.5\t2.7\ncat\tdog\tN\t7\t4.9\n",
         ",word1,word2,similarity\n0,old,new,1.5\n1,cat,dog,7\n",
+        "score,id,word2,word1\n1.5,1,new,old\n7,2,dog,cat\n",
         "Ratings collected in 2024\nold\tnew\t1.5\ncat\tdog\t7\n",
     ],
 )
@@ -106,7 +107,8 @@ def test_questions_as_people_save_them(write, text):
         (read_pairs, "a b 1\nc d high\n", "line 2"),
         (read_pairs, "a b 1\n\nc d nan\n", "line 3"),
         (read_pairs, "", "no word pairs"),
-        (read_questions, ": s\na1 b1 c1 d1\na b c\n", "line 3: 3 columns"),
+        (read_pairs, "word1,word2,score\na,b,n/a\nc,d,1\n", "line 2"),
+        (read_questions, ": s\na1 b1 c1 d1\na b c\n", "line 3: expected four"),
         (read_questions, "# nothing\n", "no questions"),
     ],
 )
