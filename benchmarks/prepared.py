@@ -1,0 +1,36 @@
+"""Prepared corpora for the training benchmarks, made once and kept in the cache."""
+
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from common import CACHE, DATA
+
+import wordbreed
+from wordbreed.data.corpus import Corpus
+from wordbreed.infra.store import open_store
+from wordbreed.pipeline.manifest import Manifest
+
+
+def prepared(parts: int = 10) -> Path:
+    """A run folder with the first `parts` of the English Wikipedia sample."""
+    folder = CACHE / f"enwiki-{parts}"
+    wordbreed.prepare(sorted((DATA / "enwiki").iterdir())[:parts], folder, {"workers": 1}, force=True)
+    return folder
+
+
+def corpus_of(folder: Path) -> Corpus:
+    store = open_store(folder)
+    return Corpus(store, Manifest.read(store).stage(store, "corpus"))
+
+
+@contextmanager
+def scratch_copy(folder: Path) -> Iterator[Path]:
+    """A copy to train in. A run's files never change in place, so links will do."""
+    with tempfile.TemporaryDirectory(dir=CACHE) as scratch:
+        copy = Path(scratch, "run")
+        shutil.copytree(folder, copy, copy_function=lambda old, new: Path(new).hardlink_to(old))
+        (copy / ".lock").unlink()
+        yield copy
