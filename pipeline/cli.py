@@ -6,6 +6,7 @@ import typer
 
 from ..infra.errors import WordbreedError
 from ..infra.messages import say
+from .commands.dashboard import dashboard, sync
 from .commands.evaluate import evaluate
 from .commands.export import export
 from .commands.job import breed, prepare, run, train
@@ -21,7 +22,20 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (run, prepare, train, breed, status, text, export, neighbours, evaluate, settings):
+for command in (
+    run,
+    prepare,
+    train,
+    breed,
+    status,
+    dashboard,
+    sync,
+    text,
+    export,
+    neighbours,
+    evaluate,
+    settings,
+):
     app.command()(command)
 
 

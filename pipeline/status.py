@@ -21,12 +21,10 @@ def status(folder: str | Path) -> Record:
     documents, corpus = (
         store.record(name) if name else None for name in (manifest.documents, manifest.corpus)
     )
-    card = store.record(f"{EXPORT}/card.json") if training else None
-    exported = bool(training and card and card["provenance"]["fingerprint"] == training["fingerprint"])
     return {
         "version": VERSION,
         "run": store.uri,
-        "state": _state(store, manifest, exported),
+        "state": run_state(store, manifest),
         "message": manifest.message,
         "sources": manifest.sources,
         "origin": manifest.origin and manifest.origin["location"],
@@ -35,14 +33,20 @@ def status(folder: str | Path) -> Record:
         "corpus": corpus and {"report": corpus["report"], "sizes": corpus["sizes"]},
         "training": training and {key: training[key] for key in ("command", "rounds", "variants", "windows")},
         "rounds": list(read_rounds(store, training["folder"])) if training else [],
-        "vectors": store.locate(f"{EXPORT}/vectors.txt") if exported else None,
+        "vectors": store.locate(f"{EXPORT}/vectors.txt") if _exported(store, manifest) else None,
     }
 
 
-def _state(store: Store, manifest: Manifest, exported: bool) -> str:
+def _exported(store: Store, manifest: Manifest) -> bool:
+    training = manifest.training
+    card = store.record(f"{EXPORT}/card.json") if training else None
+    return bool(training and card and card["provenance"]["fingerprint"] == training["fingerprint"])
+
+
+def run_state(store: Store, manifest: Manifest) -> str:
     if manifest.state == "running":
         return "running" if lock.is_held(store) else "killed"
-    if manifest.state == "finished" and not exported:
+    if manifest.state == "finished" and not _exported(store, manifest):
         return "stopped" if manifest.training else "prepared"
     return manifest.state
 

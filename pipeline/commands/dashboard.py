@@ -1,0 +1,37 @@
+"""`wordbreed dashboard` and `wordbreed sync`."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from .options import Run
+
+Uri = Annotated[
+    str | None,
+    typer.Option("--mlflow", metavar="URI", help="This MLflow server or store, instead of the run's own."),
+]
+
+
+def dashboard(
+    folder: Run,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="On 127.0.0.1; 0 is any free port.")] = 0,
+    mlflow: Uri = None,
+    browser: Annotated[bool, typer.Option(help="From a terminal, open the page in a browser.")] = True,
+) -> None:
+    """Open the run in MLflow's UI, until Ctrl-C."""
+    from ..dashboard import serve
+
+    def show(url: str) -> None:
+        print(url, flush=True)
+        if browser and sys.stdout.isatty():
+            typer.launch(url)
+
+    serve(folder, show, port, mlflow)
+
+
+def sync(folder: Run, mlflow: Uri = None) -> None:
+    """Bring report.html and MLflow up to date with the run's records."""
+    from ..dashboard import catch_up
+
+    print("\n".join(catch_up(folder, mlflow)))
