@@ -13,8 +13,8 @@ def describe(documents: Record | None, corpus: Record | None) -> list[str]:
 def _documents(record: Record) -> list[str]:
     report = record["report"]
     lines = [
-        f"Documents: {report['documents_in']:,} in ({_size(report['bytes_in'])} of files), "
-        f"{report['documents_out']:,} out ({_size(report['bytes_out'])} of text)"
+        f"Documents: {report['documents_in']:,} in ({describe_size(report['bytes_in'])} of files), "
+        f"{report['documents_out']:,} out ({describe_size(report['bytes_out'])} of text)"
     ]
     titles = {
         "dropped": "Dropped",
@@ -44,6 +44,6 @@ def _corpus(record: Record) -> list[str]:
     return lines
 
 
-def _size(count: int) -> str:
+def describe_size(count: int) -> str:
     scale, unit = (1e9, "GB") if count >= 1e9 else (1e6, "MB") if count >= 1e6 else (1e3, "kB")
     return f"{count / scale:.1f} {unit}"
