@@ -1,6 +1,7 @@
 """From a block of ids to batches of windows and their negatives.
 
 Every draw is a hash of a key and a counter, so any batch can be made again without those before it.
+`gpu/sampler.py` makes the same draws on a card.
 """
 
 from dataclasses import dataclass
@@ -51,18 +52,28 @@ class Distribution:
         return Distribution(keep, alias)
 
 
+def hash_keys(key: list[int]) -> NDArray[np.uint64]:
+    """A block's key for subsampling, and its key for negatives."""
+    return np.asarray(np.random.SeedSequence(key).generate_state(2, np.uint64), np.uint64)
+
+
+def scattering_stride(centres: int) -> int:
+    """Steps of the golden ratio visit every centre once, and spread each batch over the whole block."""
+    stride = int(centres * GOLDEN)
+    while gcd(stride, centres) > 1:
+        stride += 1
+    return stride
+
+
 class Block:
     """The centres that subsampling kept in some text, in a scattered order."""
 
     def __init__(self, ids: Ids, distribution: Distribution, key: list[int], *, scatter: bool = True) -> None:
         self.ids, self.distribution = ids, distribution
-        keep_key, self.noise_key = np.random.SeedSequence(key).generate_state(2, np.uint64)
+        keep_key, self.noise_key = hash_keys(key)
         centres = np.empty(len(ids) + 1, np.int32)
         self.centres = centres[: _keep_centres(ids, distribution.keep, keep_key, centres)]
-        # Steps of the golden ratio visit every centre once, and spread each batch over the whole block.
-        self.stride = int(len(self.centres) * GOLDEN) if scatter else 1
-        while gcd(self.stride, len(self.centres)) > 1:
-            self.stride += 1
+        self.stride = scattering_stride(len(self.centres)) if scatter else 1
 
     def batches(self, batch: int) -> int:
         """The last batch is filled up from the first."""

@@ -11,16 +11,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..data.corpus import Corpus
-from .engines import open_engine
+from .blocks import Blocks
+from .engines import Batches, open_engine
 from .optimiser import step_rates
-from .reading import ReadingOrder
-from .sampler import Block, Distribution
 from .settings import TrainSettings
 from .state import Position, State
 from .validation import Pairs
 
-WINDOWS_AT_A_TIME = 65_536
-SPANS_IN_BLOCK = 512
+STEPS_AT_A_TIME = 64
+WINDOWS_AT_A_TIME = 2**16, 2**22  # the fewest and the most
 
 
 @dataclass(frozen=True)
@@ -45,9 +44,7 @@ class Trainer:
         self.corpus, self.settings, self.segment = corpus, settings, segment
         self.shape, self.position = state.weights.shape, state.position
         self.engine = open_engine(state.weights, settings)
-        self.order = ReadingOrder(corpus, segment.seed)
-        self._distributions: dict[int, Distribution] = {}
-        self._blocks: dict[tuple[int, int], Block] = {}
+        self.blocks = Blocks(corpus, settings, segment.seed, segment.offset, self.engine)
 
     @property
     def state(self) -> State:
@@ -56,8 +53,9 @@ class Trainer:
     def run(self, done: int = 0) -> Iterator[NDArray[np.float64]]:
         """Take the segment's steps after the first `done`, yielding the losses of a few at a time."""
         segment, settings = self.segment, self.settings
+        windows = int(np.clip(STEPS_AT_A_TIME * settings.batch, *WINDOWS_AT_A_TIME))
         while done < segment.steps:
-            steps = np.arange(done, min(done + max(WINDOWS_AT_A_TIME // settings.batch, 1), segment.steps))
+            steps = np.arange(done, min(done + max(windows // settings.batch, 1), segment.steps))
             fractions = segment.start + (segment.end - segment.start) * steps / segment.steps
             sizes = dictionary_sizes(fractions, self.corpus.sizes, settings.curriculum)
             block = self._next_block(int(sizes[0]))
@@ -75,21 +73,10 @@ class Trainer:
     def validate(self, size: int) -> list[float]:
         return Pairs.held_out(self.corpus, size).losses(self.engine, self.shape.window)
 
-    def _next_block(self, size: int) -> Block:
+    def _next_block(self, size: int) -> Batches:
         """The block that has the next batch, moving the position on to it."""
-        while self.position.batch >= (block := self._block(self.position.block, size)).batches(
-            self.settings.batch
-        ):
+        while True:
+            block = self.blocks.get(self.position.block, size)
+            if self.position.batch < block.batches(self.settings.batch):
+                return block
             self.position = Position(self.position.block + 1, 0, self.position.steps)
-        return block
-
-    def _block(self, number: int, size: int) -> Block:
-        segment, settings = self.segment, self.settings
-        if size not in self._distributions:
-            counts = self.corpus.counts(size)
-            self._distributions = {size: Distribution.of(counts, settings.subsample, settings.noise_power)}
-        if (number, size) not in self._blocks:
-            ids = self.corpus.restrict(self.order.block(number, SPANS_IN_BLOCK, segment.offset), size)
-            key = [segment.seed, 2, round(segment.offset * 2**31), number]
-            self._blocks = {(number, size): Block(ids, self._distributions[size], key)}
-        return self._blocks[number, size]

@@ -1,0 +1,52 @@
+"""A lineage's blocks, by number and dictionary: read, mapped into the dictionary, and handed to a sampler.
+
+An engine that samples on its own device gets the next block read and sent while it trains on this one.
+"""
+
+from concurrent.futures import Future, ThreadPoolExecutor
+
+from ..data.corpus import Corpus
+from .engines import Batches, Engine, SamplingEngine
+from .reading import ReadingOrder
+from .sampler import Block, Distribution
+from .settings import TrainSettings
+
+FEWEST_SPANS = 512
+WINDOWS_FOR_A_SPAN = 8  # of a batch: a block then lasts about a hundred steps, however large they are
+
+
+class Blocks:
+    def __init__(
+        self, corpus: Corpus, settings: TrainSettings, seed: int, offset: float, engine: Engine
+    ) -> None:
+        self.corpus, self.settings, self.seed, self.offset = corpus, settings, seed, offset
+        self.order = ReadingOrder(corpus, seed)
+        self.spans = max(FEWEST_SPANS, settings.batch // WINDOWS_FOR_A_SPAN)
+        self._sampler = engine.block if isinstance(engine, SamplingEngine) else Block
+        self._reader = ThreadPoolExecutor(1) if isinstance(engine, SamplingEngine) else None
+        self._distributions: dict[int, Distribution] = {}
+        self._held: dict[tuple[int, int], Batches] = {}
+        self._coming: dict[tuple[int, int], Future[Batches]] = {}
+
+    def get(self, number: int, size: int) -> Batches:
+        if (number, size) not in self._held:
+            self._held = {(number, size): self._fetch(number, size)}
+        return self._held[number, size]
+
+    def _fetch(self, number: int, size: int) -> Batches:
+        if not self._reader:
+            return self._read(number, size)
+        block = self._coming.get((number, size)) or self._reader.submit(self._read, number, size)
+        self._coming = {(number + 1, size): self._reader.submit(self._read, number + 1, size)}
+        return block.result()
+
+    def _read(self, number: int, size: int) -> Batches:
+        corpus, settings = self.corpus, self.settings
+        if size not in self._distributions:
+            counts = corpus.counts(size)
+            self._distributions = {size: Distribution.of(counts, settings.subsample, settings.noise_power)}
+        ids = self.order.block(number, self.spans, self.offset)
+        if size < corpus.sizes[-1]:
+            ids = corpus.restrict(ids, size)
+        key = [self.seed, 2, round(self.offset * 2**31), number]
+        return self._sampler(ids, self._distributions[size], key)
