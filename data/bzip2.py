@@ -5,6 +5,7 @@ whose mark starts in it, wraps each as a stream of its own and decompresses that
 """
 
 import io
+import re
 from collections.abc import Iterator
 from typing import IO
 
@@ -15,6 +16,9 @@ from .streams import plain_range
 BLOCK_MARK, END_MARK = 0x314159265359, 0x177245385090
 LONGEST_BLOCK = 4 << 20  # compressed; the format's blocks hold 900 kB
 END_BITS = 48 + 32
+# Between two streams lie only empty streams and a header.
+EMPTY_STREAMS = rb"(?:BZh[1-9]\x17rE8P\x90\0{4})*"
+GAP, LAST_GAP = re.compile(EMPTY_STREAMS + rb"BZh[1-9]"), re.compile(EMPTY_STREAMS + rb"\0*")
 
 
 class Corrupt(OSError):
@@ -62,14 +66,14 @@ def _stretches(file: IO[bytes], start: int, size: int) -> Iterator[tuple[int, by
 
 
 def _decompress(data: bytes, start: int, end: int, last: bool) -> bytes:
-    # Between two streams lie the end of one, any empty streams, and the header of the next.
     tail = max(len(data) - 4096, 0)
     ends = [bit + 8 * tail for bit in _find(bytearray(data[tail:]), END_MARK, 0, len(data) - tail)]
-    if last and (
-        not ends or data[-(-(ends[-1] + END_BITS) // 8) :].strip(b"\0") or ends[-1] + END_BITS > end
-    ):
-        raise ValueError("it does not end as a bzip2 stream does")
-    end = ends[0] if ends else end
+    if ends or last:
+        # A damaged mark would otherwise hide a whole block in here.
+        gap = slice(-(-(ends[0] + END_BITS) // 8), end // 8) if ends else None
+        if not gap or gap.start > gap.stop or not (LAST_GAP if last else GAP).fullmatch(data[gap]):
+            raise ValueError("a bzip2 stream does not end as it should")
+        end = ends[0]
     checksum = _bits(data, start + 48, start + END_BITS)  # a one-block stream's is its block's
     length = end - start + END_BITS
     stream = (_bits(data, start, end) << END_BITS | END_MARK << 32 | checksum) << (-length % 8)

@@ -58,7 +58,8 @@ def batches(
 
 
 def count(task: Task, stem: str, batch: Batch, held_out: str, text: TextSettings) -> Record:
-    training, held = split_texts(task.store, batch.parts, held_out)
+    held: list[bytes] = []
+    training = split_texts(task.store, batch.parts, held_out, held)
     tokens = tokenise(training, Normaliser(text), tokenised=batch.tokenised)
     buckets = _buckets(tokens.forms["key"].combine_chunks())
     forms = tokens.forms.take(np.argsort(buckets, kind="stable"))
@@ -119,9 +120,9 @@ def merge(
             table = table.append_column(f"addition {stage}", [counts * belongs])
         tables.append(table)
         if sum(map(len, tables[1:])) > max(len(tables[0]), ROWS_PER_MERGE):
-            tables = [_summed(pa.concat_tables(tables), ["surface", "key"])]
-    forms = _summed(pa.concat_tables(tables), ["surface", "key"])
-    keys = _summed(forms.drop_columns("surface"), ["key"])
+            tables = [_summed(pa.concat_tables(tables), "surface")]
+    forms = _summed(pa.concat_tables(tables), "surface")
+    keys = _summed(forms.drop_columns("surface"), "key")
     eligible = keys.filter(pc.field("count") >= wanted.min_count)
     if wanted.whole_words:
         eligible = eligible.filter(pc.less_equal(pc.utf8_length(eligible["key"]), LONGEST_WORD))
@@ -138,10 +139,21 @@ def merge(
     }
 
 
-def _summed(table: pa.Table, by: list[str]) -> pa.Table:
-    values = [name for name in table.column_names if name not in by]
-    summed = table.group_by(by, use_threads=False).aggregate([(name, "sum") for name in values])
-    return summed.select([*by, *(f"{name}_sum" for name in values)]).rename_columns([*by, *values])
+def _summed(table: pa.Table, by: str) -> pa.Table:
+    """A row for each value of a column, with the numbers summed. Several times faster than `group_by`."""
+    encoded = table[by].combine_chunks().dictionary_encode()
+    groups, size = encoded.indices.to_numpy(), len(encoded.dictionary)
+    examples = np.empty(size, np.int64)
+    examples[groups] = np.arange(len(groups))
+
+    def reduced(column: pa.ChunkedArray) -> pa.Array:
+        if pa.types.is_large_string(column.type):
+            return column.take(examples)
+        return pa.array(np.bincount(groups, column.to_numpy(), size)).cast(column.type)
+
+    return pa.table(
+        {name: encoded.dictionary if name == by else reduced(table[name]) for name in table.column_names}
+    )
 
 
 def commonest(table: pa.Table, column: str, most: int) -> pa.Table:

@@ -40,7 +40,7 @@ def write_validation(
     store, stretches, total = task.store, [np.array([PADDING], np.int32)], 0
     for tokenised in (False, True):
         tables = [load_table(store, name) for name, flag in held if flag == tokenised]
-        lines = [line for table in tables for line in table["text"].to_pylist()]
+        lines = [chunk for table in tables for chunk in table["text"].chunks]
         tokens = tokenise(lines, Normaliser(text), tokenised=tokenised)
         stretches.append(_encode(store, tokens, dictionary)[0][1:])
         total += int(np.count_nonzero(tokens.ids))
@@ -49,13 +49,18 @@ def write_validation(
 
 def _encode(store: Store, tokens: Tokens, dictionary: Record) -> tuple[Ids, np.ndarray]:
     """The rows, and how often each occurs."""
-    forms, size = tokens.forms.sort_by("id"), dictionary["sizes"][-1]
-    counts = np.concatenate([[0], forms["count"].to_numpy()])
-    blocks = [tokens.ids[start : start + IDS_AT_ONCE] for start in range(0, len(tokens.ids), IDS_AT_ONCE)]
+    forms, size = tokens.forms, dictionary["sizes"][-1]
+    numbers, counts = forms["id"].to_numpy(), np.zeros(len(forms) + 1)
+    counts[numbers] = forms["count"].to_numpy()
+    blocks = [slice(start, start + IDS_AT_ONCE) for start in range(0, len(tokens.ids), IDS_AT_ONCE)]
     if dictionary["pieces"]:
         pieces = Pieces(store.fetch_verified(dictionary["pieces"]).read_bytes())
-        spelling = Ragged.of([[PADDING], *pieces.rows_of_each(forms["key"].to_pylist())])
-        return np.concatenate([spelling.expand(block) for block in blocks]), spelling.spread(counts, size)
+        spelling = Ragged.of([[PADDING], *pieces.rows_of_each(forms.sort_by("id")["key"].to_pylist())])
+        ids = np.concatenate([spelling.expand(tokens.ids[block]) for block in blocks])
+        return ids, spelling.spread(counts, size)
     words = load_table(store, dictionary["words"])["word"]
-    rows = np.concatenate([[PADDING], pc.index_in(forms["key"], words).fill_null(UNKNOWN)], dtype=np.int32)
-    return np.concatenate([rows.take(block) for block in blocks]), np.bincount(rows, counts, size)
+    rows, ids = np.full(len(counts), PADDING, np.int32), np.empty_like(tokens.ids)
+    rows[numbers] = pc.index_in(forms["key"], words).fill_null(UNKNOWN).to_numpy()
+    for block in blocks:  # `take` widens its indices, which then stay in cache
+        rows.take(tokens.ids[block], out=ids[block], mode="clip")
+    return ids, np.bincount(rows, counts, size)

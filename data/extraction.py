@@ -15,7 +15,7 @@ from ..infra.runner import Advance, Event, Finished, Task
 from ..infra.store import Store
 from .files import save_table
 from .plan import Job
-from .readers.base import Document, Tally, cut_long
+from .readers.base import PULSE, Document, Tally, cut_long
 from .reading import Reading
 from .settings import ExtractSettings
 
@@ -41,14 +41,16 @@ def extract(
             else:
                 documents = reading.whole(entry.file.name, file)
             for row in _rows(documents, tally):
-                rows.append(row)
-                size += len(row[0]) + 32
-                if size >= PART_BYTES:
+                if row:
+                    rows.append(row)
+                    size += len(row[0]) + 32
+                    if size < PART_BYTES:
+                        continue
                     parts.append(_save(task.store, f"{stem}-{len(parts):04}", rows))
                     rows, size = [], 0
-                    yield Advance(min((done + file.tell() - (job.span or [0])[0]) / job.bytes, 1))
-                    if task.stopping():
-                        return
+                yield Advance(min(max(done + file.tell() - (job.span or [0])[0], 0) / job.bytes, 1))
+                if task.stopping():
+                    return
         done += entry.file.size
     if rows:
         parts.append(_save(task.store, f"{stem}-{len(parts):04}", rows))
@@ -57,10 +59,13 @@ def extract(
     yield Finished({"parts": parts, **counts})
 
 
-def _rows(documents: Iterable[Document], tally: Tally) -> Iterator[Row]:
+def _rows(documents: Iterable[Document], tally: Tally) -> Iterator[Row | None]:
     """A piece's hash covers the pieces before it, so a long document never duplicates itself."""
     earlier = b""
     for document in documents:
+        if document is PULSE:
+            yield None
+            continue
         title, number = document.title.encode(errors="replace"), document.id.encode(errors="replace")
         pieces = cut_long(document.text)
         for index, piece in enumerate(pieces, 1):

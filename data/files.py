@@ -31,7 +31,7 @@ def save_table(store: Store, stem: str, *row_groups: pa.Table) -> str:
     with (
         store.create(stem, ".parquet") as draft,
         pq.ParquetWriter(
-            draft.path, schema, compression="snappy", use_dictionary=False, write_statistics=False
+            draft.path, schema, compression="lz4", use_dictionary=False, write_statistics=False
         ) as writer,
     ):
         for group in row_groups:

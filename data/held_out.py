@@ -5,7 +5,7 @@ training. A document too large to spare gives a stretch from its middle instead.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -45,19 +45,22 @@ def choose_held_out(task: Task, stem: str, documents: Record, share: float, most
     return {"file": save_table(task.store, stem, pa.Table.from_pylist(chosen)), "documents": len(chosen)}
 
 
-def split_texts(store: Store, parts: Sequence[Record], held_out: str) -> tuple[list[bytes], list[bytes]]:
-    """The training text and the held-out text of some parts, without duplicates."""
+def split_texts(
+    store: Store, parts: Sequence[Record], held_out: str, held: list[bytes]
+) -> Iterator[pa.Array]:
+    """The training text of some parts, without duplicates. Their held-out text is added to `held`."""
     chosen = load_table(store, held_out)
-    training, held = [], []
     for part in parts:
-        texts = load_table(store, part["text"], ["text"])["text"].cast(pa.binary()).to_pylist()
+        texts = load_table(store, part["text"], ["text"])["text"]
+        kept, remains = kept_rows(store, part), []
         for row in chosen.filter(chosen["part"].to_numpy() == part["number"]).sort_by("row").to_pylist():
-            text = texts[row["row"]]
+            text = texts[row["row"]].as_buffer().to_pybytes()
             start, end = _between_words(text, row["start"]), _between_words(text, row["end"])
             held.append(text[start:end])
-            texts[row["row"]] = text[:start] + b"\n" + text[end:]
-        training += [texts[row] for row in np.flatnonzero(kept_rows(store, part)).tolist()]
-    return training, held
+            remains += [text[:start], text[end:]]
+            kept[row["row"]] = False
+        yield from texts.filter(kept).chunks
+        yield pa.array(remains, pa.binary())
 
 
 def _between_words(text: bytes, at: int) -> int:

@@ -6,127 +6,139 @@
 
 import numpy as np
 from numba import njit
-from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
+from .compiling import Bytes, compiled, signed
 from .files import Ids
 
 LINE_FEED = 0  # the id of a line feed; chunks count from 1
-SLACK = b"\n" * 16  # text is read eight bytes at a time, so it must end with this
+SLACK = b"\n" * 24  # text is read sixteen bytes at a time, so it must end with this
+KIND_BITS = 4
 
-ONES = np.uint64(0x0101010101010101)
-MIX = np.uint64(0x9E3779B97F4A7C15)
-Bytes = NDArray[np.uint8]
 Words = NDArray[np.uint64]
+U = np.uint64  # numba does not check unsigned indices for wrapping round
+ZERO, ONE, EIGHT = U(0), U(1), U(8)
+ONES, MIX = U(0x0101010101010101), U(0x9E3779B97F4A7C15)
+OWN_KEY = 15  # a chunk of up to this many bytes is its own key
+AT_ONCE = 2048
 
 
-def intern(text: bytes, expected: int) -> tuple[Ids, str]:
+def intern(text: bytes | memoryview, expected: int) -> tuple[Ids, str]:
     """An id for each chunk and line feed, and the distinct chunks in order of id, a line each."""
-    assert text.endswith(SLACK) and len(text) < 1 << 31
+    assert bytes(text[-len(SLACK) :]) == SLACK and len(text) < 1 << 31
     # Pages that are never written cost no memory.
-    ids, pool = np.empty(len(text), np.int32), np.empty(len(text) + len(SLACK), np.uint8)
+    ids, pool = np.empty(len(text), np.int32), np.empty(len(text), np.uint8)
     data = np.frombuffer(text, np.uint8)
-    bits = max(expected * 3 // 2, 64).bit_length()
+    eights = np.ndarray(len(data) - 7, U, data, strides=(1,))  # little-endian, from each byte
+    slots = 2 * expected + 64
     while True:
-        table = np.zeros(2 << bits, np.uint64)
-        count, used = _intern(data, _eights(data), pool, _eights(pool), table, bits, ids)
+        table, found = np.zeros((slots, 3), U), np.empty((5, AT_ONCE + 1), U)
+        count, used = _intern(data, eights, pool, table, found, ids)
         if count >= 0:
             return ids[:count], str(pool[:used].data, "utf-8")
-        bits += 2
+        slots *= 3
 
 
-def _eights(data: Bytes) -> Words:
-    """The little-endian eight bytes that start at each byte."""
-    return np.ndarray(len(data) - 7, np.uint64, data, strides=(1,))
+@njit(inline="always")
+def _before_space(word: np.uint64) -> np.uint64:
+    """A mask of the bytes before the first that is 0x20 or less."""
+    spaces = (word - ONES * U(0x21)) & ~word & (ONES << U(7))
+    return ((spaces & (ZERO - spaces)) >> U(7)) - ONE
 
 
-@njit(cache=True, inline="always")
-def _first_space(word: np.uint64) -> np.uint64:
-    """Its lowest set bit is the top bit of the first byte up to 0x20."""
-    return (word - ONES * np.uint64(0x21)) & ~word & (ONES << np.uint64(7))
+@njit(inline="always")
+def _find(data: Bytes, eights: Words, begin: int, end: int, table: Words, found: Words) -> np.uint64:
+    """Note the key, slot, start and length of each chunk that starts in a stretch of the text."""
+    count, inside = ZERO, begin > 0 and data[begin - 1] > 32
+    for at in range(U(begin), U(end)):
+        found[3, count] = at
+        count += U(((data[at] > 32) & (not inside)) | (data[at] == 10))
+        inside = data[at] > 32
+    for index in range(count):
+        at = found[3, index]
+        first = _before_space(eights[at])
+        second = _before_space(eights[at + EIGHT]) * (first >> U(63))
+        low, high = eights[at] & first, eights[at + EIGHT] & second
+        length = (((first & ONES) + (second & ONES)) * ONES) >> U(56)
+        if length > OWN_KEY:
+            while data[at + length] > 32:
+                low = ((low ^ (low >> U(29))) + data[at + length]) * MIX
+                length += ONE
+            high |= ONE << U(63)
+        mixed = (low + (high ^ (high >> U(31))) * MIX) * MIX
+        slot = ((mixed >> U(32)) * U(len(table))) >> U(32)
+        found[0, index], found[1, index], found[2, index], found[4, index] = low, high, slot, length
+    # With no branch between them these reads overlap, and then the slots are in cache.
+    touched = ZERO
+    for index in range(count):
+        touched += table[found[2, index], 0] + table[found[2, index], 2]
+    found[3, count] = touched
+    return count
 
 
-@njit(cache=True, nogil=True)
-def _intern(
-    data: Bytes, eights: Words, pool: Bytes, pooled: Words, table: Words, bits: int, ids: Ids
-) -> tuple[int, int]:
-    """A slot is a key, then an id and a place in the pool. Up to seven bytes are their own key."""
-    one, eight = np.uint64(1), np.uint64(8)
-    mask = (one << np.uint64(bits)) - one
-    at, count, used, distinct = np.uint64(0), np.uint64(0), np.uint64(0), np.uint64(0)
-    end = np.uint64(len(data) - 15)
-    while at < end:
-        if data[at] <= 32:
-            ids[count] = LINE_FEED
-            count += np.uint64(data[at] == 10)
-            at += one
-            continue
-        whole, key = np.uint64(0), np.uint64(0)
-        word = eights[at]
-        while not _first_space(word):
-            key = ((key ^ (key >> np.uint64(29))) + word) * MIX
-            whole += eight
-            word = eights[at + whole]
-        tail = np.uint64(trailing_zeros(_first_space(word))) >> np.uint64(3)
-        kept = (one << (tail * eight)) - one
-        word &= kept
-        key = (key + word) | (np.uint64(whole > 0) << np.uint64(63))
-        slot = (key * MIX) >> np.uint64(64 - bits)
-        while True:
-            found, entry = table[slot + slot], table[slot + slot + one]
-            if found == key:
-                if not whole:
+@compiled
+def _intern(data: Bytes, eights: Words, pool: Bytes, table: Words, found: Words, ids: Ids) -> tuple[int, int]:
+    """A slot holds a key of two words, then an id and a place in the pool. -1 if the table fills."""
+    count, used, distinct, slots = ZERO, ZERO, ZERO, U(len(table))
+    end = len(data) - len(SLACK) + 1
+    for begin in range(0, end, AT_ONCE):
+        chunks = _find(data, eights, begin, min(begin + AT_ONCE, end), table, found)
+        for index in range(chunks):
+            low, high, slot = found[0, index], found[1, index], found[2, index]
+            start, length = found[3, index], found[4, index]
+            entry = U(LINE_FEED)
+            while length:
+                entry = table[slot, 2]
+                if table[slot, 0] == low and table[slot, 1] == high and entry:
+                    place, same = entry & U(0xFFFFFFFF), ZERO
+                    while length > OWN_KEY and same < length and pool[place + same] == data[start + same]:
+                        same += ONE
+                    if length <= OWN_KEY or (same == length and pool[place + same] == 10):
+                        break
+                elif not entry:
+                    distinct += ONE
+                    if distinct * U(4) > slots * U(3):
+                        return -1, 0
+                    entry = (distinct << U(32)) | used
+                    table[slot, 0], table[slot, 1], table[slot, 2] = low, high, entry
+                    for offset in range(length):
+                        pool[used + offset] = data[start + offset]
+                    pool[used + length] = 10
+                    used += length + ONE
                     break
-                place, same = entry & np.uint64(0xFFFFFFFF), np.uint64(0)
-                while same < whole and pooled[place + same] == eights[at + same]:
-                    same += eight
-                if (
-                    same == whole
-                    and pooled[place + whole] & kept == word
-                    and pool[place + whole + tail] == 10
-                ):
-                    break
-            elif not found:
-                distinct += one
-                if distinct > mask - (mask >> np.uint64(2)):
-                    return -1, 0
-                entry = (distinct << np.uint64(32)) | used
-                table[slot + slot], table[slot + slot + one] = key, entry
-                for offset in range(np.uint64(0), whole + one, eight):
-                    pooled[used + offset] = eights[at + offset]
-                used += whole + tail + one
-                pool[used - one] = 10
-                break
-            slot = (slot + one) & mask
-        ids[count] = entry >> np.uint64(32)
-        count += one
-        at += whole + tail
-        at += np.uint64(data[at] == 32)
-    return np.int64(count), np.int64(used)
+                slot = slot + ONE if slot + ONE < slots else ZERO
+            ids[count] = entry >> U(32)
+            count += ONE
+    return signed(count), signed(used)
 
 
-@njit(cache=True, nogil=True)
-def lay_out(chunks: Ids, spans: Ids, tokens: Ids, kinds: Bytes, steps: Bytes, out: Ids) -> int:
+@compiled
+def lay_out(chunks: Ids, heads: Ids, tokens: Ids, steps: Bytes, out: Ids) -> int:
     """Fill `out` with token ids, and one 0 between sentences and at both ends. Returns its length.
 
-    Chunk `c` has the tokens from `spans[c]` up to the next 0. `steps[state, kind, attached]` is twice
-    the next state, plus 1 if the token starts a sentence.
+    A token is `id << KIND_BITS | kind`. A chunk's head is its only token, or else `~` the place of its
+    tokens, which end with a 0. `steps[state, kind, attached]` is twice the next state, plus 1 if the
+    token starts a sentence.
     """
     out[0] = 0
-    count, state = 1, 0
+    count, state = ONE, ZERO
+    kinds = U((1 << KIND_BITS) - 1)
     for chunk in chunks:
-        if chunk == LINE_FEED:
-            out[count] = 0
-            count += out[count - 1] != 0
-            state = 0
-            continue
-        at, attached = np.uint32(spans[np.uint32(chunk)]), 0
-        while tokens[at]:
-            move = np.int64(steps[state, kinds[at], attached])
-            out[np.uint64(count)] = 0
-            count += move & 1
-            out[np.uint64(count)] = tokens[at]
-            count += 1
-            state, attached = move >> 1, 1
-            at += np.uint32(1)
-    return count
+        token = heads[np.uint32(chunk)]
+        out[count] = 0
+        if token > 0:
+            move = steps[state, U(token) & kinds, 0]
+            count += move & ONE
+            out[count] = token >> KIND_BITS
+            count, state = count + ONE, move >> ONE
+        elif chunk == LINE_FEED:
+            count, state = count + U(out[count - ONE] != 0), ZERO
+        else:
+            at, attached = U(~token), 0
+            while tokens[at]:
+                move = steps[state, U(tokens[at]) & kinds, attached]
+                out[count] = 0
+                count += move & ONE
+                out[count] = tokens[at] >> KIND_BITS
+                count, state, at, attached = count + ONE, move >> ONE, at + ONE, 1
+    return signed(count)

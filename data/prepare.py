@@ -10,13 +10,12 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from ..infra.errors import InputError
 from ..infra.records import Record, fingerprint
 from ..infra.runner import Runner, Unit
 from ..infra.store import Store
-from .bulk import tokenise
+from .bulk import joined, tokenise
 from .corpus import UNKNOWN, Corpus
 from .counting import Batch, Wanted, batches, bucket_shares, count, merge
 from .dictionary import choose_words, keys_wanted, read_word_list
@@ -181,11 +180,9 @@ def token_lines(store: Store, corpus: Record) -> Iterator[bytes]:
 
 
 def _lines(store: Store, batch: Batch, held_out: str, normaliser: Normaliser) -> Iterator[bytes]:
-    tokens = tokenise(split_texts(store, batch.parts, held_out)[0], normaliser, tokenised=batch.tokenised)
+    tokens = tokenise(split_texts(store, batch.parts, held_out, []), normaliser, tokenised=batch.tokenised)
     keys = pa.concat_arrays([pa.array(["\n"], pa.large_string()), *tokens.forms["key"].chunks])
     edges = np.flatnonzero(tokens.ids == 0)
     for first in range(0, len(edges) - 1, 50_000):
         ids = tokens.ids[edges[first] + 1 : edges[first : first + 50_001][-1] + 1]
-        line = pa.LargeListArray.from_arrays([0, len(ids)], keys.take(ids))
-        joined = pc.binary_join(line, pa.scalar(" ", pa.large_string()))[0].as_buffer().to_pybytes()
-        yield (joined + b" ").replace(b" \n ", b"\n")
+        yield (joined(keys.take(ids), " ").to_pybytes() + b" ").replace(b" \n ", b"\n")

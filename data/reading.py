@@ -39,6 +39,7 @@ TERMINATORS = {"dump": b"</page>", "doc": b"</doc>", "json": b"\n", "text": b"\n
 DAMAGE = (
     OSError,
     EOFError,
+    UnicodeError,
     zlib.error,
     lzma.LZMAError,
     tarfile.TarError,
@@ -111,14 +112,16 @@ def _members(kind: str, file: IO[bytes], blocks: Iterator[bytes], direct: bool) 
         pass
 
 
-def survey(name: str, file: IO[bytes], encoding: str) -> tuple[str, str, bool]:
+def survey(name: str, file: IO[bytes], encoding: str, depth: int = 0) -> tuple[str, str, bool]:
     """A file's format, its compression, and whether it holds Reuters stories."""
     with traced(name, file):
         compression, head, blocks = decompressed(file)
         kind = detect(name, head, encoding)
-        members = islice(_members(kind, file, blocks, not compression), MEMBERS_TO_SURVEY)
-        inside = (detect(inner, decompressed(member)[1], encoding) for inner, member in members)
-        return kind, compression, any(k in NEWS for k in (inside if kind in ARCHIVES else [kind]))
+        if kind not in ARCHIVES or depth > 1:
+            return kind, compression, kind in NEWS
+        members = islice(_members(kind, file, blocks, not compression and not depth), MEMBERS_TO_SURVEY)
+        inside = (survey(f"{name}/{inner}", member, encoding, depth + 1) for inner, member in members)
+        return kind, compression, any(news for _, _, news in inside)
 
 
 @dataclass

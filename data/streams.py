@@ -1,6 +1,7 @@
 """Bytes on their way to a reader: blocks, decompressed, and cut into the ranges that workers share."""
 
 import bz2
+import codecs
 import gzip
 import io
 import lzma
@@ -17,9 +18,18 @@ import pyarrow as pa
 BLOCK_BYTES = 1 << 20
 HEAD_BYTES = 1 << 14
 MOST_LAYERS = 4
+
+
+def _from_utf16(file: IO[bytes]) -> IO[bytes]:
+    texts = codecs.iterdecode(blocks_of(file), "utf-16")
+    return io.BufferedReader(BlockFile(codecs.iterencode(texts, "utf-8")))
+
+
 DECOMPRESSORS: dict[str, tuple[re.Pattern[bytes], Callable[[Any], Any]]] = {
     "bz2": (re.compile(rb"BZh[1-9](?:1AY&SY|\x17rE8P\x90)"), bz2.open),
     "gz": (re.compile(rb"\x1f\x8b\x08"), gzip.open),
+    # XML may be UTF-16, and says so by its byte order mark.
+    "utf-16": (re.compile(rb"\xff\xfe<\0[?mn]|\xfe\xff\0<\0[?mn]"), _from_utf16),
     "xz": (re.compile(rb"\xfd7zXZ\0"), lzma.open),
     "zst": (
         re.compile(rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18"),

@@ -61,12 +61,15 @@ def token_pattern() -> re.Pattern[str]:
         ]
     )
     rest = rf"(?:(?:{joint})\w{inner}*+)*+"
+    # The alternatives with this are short cuts, which spare most words the costlier cases after them.
+    plain_end = r'(?=[\s;)"]|,\s)'
     alternatives = [
         r"\n",
-        r'[,()"]',
+        r'[,()"]|\.(?=\s)',
+        rf"[ABEFH-VX-Zabefh-vx-z][A-Za-z]*+{plain_end}",
         r"(?=[cCgGwWdD])(?i:can(?=not\b)|(?:gon|wan)(?=na\b)|got(?=ta\b)|(?:do|does|did)(?=nt\b))",
-        # Most words end here, before the costlier cases are tried.
-        rf'{LETTER}++(?=[\s,;)"])',
+        rf"[A-Za-z0-9]++(?:-[A-Za-z0-9]++)*+(?:{plain_end}|(?:(?<=\d)|(?<=[A-Za-z]{{7}}))(?=\.\s))",
+        rf"{LETTER}++{plain_end}",
         rf'(?:(?:https?|ftp)://|www\.)[^{SPACE}<>"]*[\w/=]',
         r"\w[\w.+-]{0,63}+@\w[\w-]*+(?:\.\w[\w-]*+)*+",
         rf"(?={LETTER}{{1,6}}+\.)(?:"
@@ -77,7 +80,7 @@ def token_pattern() -> re.Pattern[str]:
         r"(?:[cdjlmnst]|qu|[CJL]|Qu|[dn]ell|[ad]a?ll)['’](?=(?i:[aeiouhàâéèêîô]))",  # l'eau
         rf"\w{inner}*+{rest}",
         r"-[LR][RCS]B-|\.{2,}|[!?]+|-{2,}|''|``|\*+|=+|<+|>+|~+|\++|#+",
-        r"[:;]-?[()DP](?![^\s.!])",
+        rf"[:;]-?[()DP](?![^{SPACE}.!])",
         rf"(?<![\w.)\]\"”])\.\d+{rest}",  # .45
         rf"[^{SPACE}{INVISIBLE}][{marks}]*+",
     ]

@@ -19,6 +19,10 @@ class Document(NamedTuple):
     """It is a piece of a very long document, and more follows."""
 
 
+# From a reader that is busy but has no text yet, so that its unit can report, or stop.
+PULSE = Document("", continues=True)
+
+
 @dataclass
 class Tally:
     dropped: Counter[str] = field(default_factory=Counter)

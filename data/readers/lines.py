@@ -10,6 +10,7 @@ from itertools import chain
 
 from .base import PIECE_CHARACTERS, Document, Malformed, Stream, cut_long, records
 
+JSON = json.JSONDecoder(strict=False)
 DOC = re.compile(r"[\s\ufeff]*<doc\b([^\n]*)>[ \t]*\n")
 ATTRIBUTE = re.compile(r'\b(id|title)="(.*?)"(?= \w+="|\s*$)')
 ESCAPE = re.compile(r"&(?:amp|lt|gt|quot);")
@@ -66,7 +67,7 @@ def read_json_lines(stream: Stream) -> Iterator[Document]:
         if not data or data.isspace():
             continue
         try:
-            record = json.loads(data.decode(), strict=False)
+            record = JSON.decode(data.decode())
         except (ValueError, RecursionError) as error:
             cause = f"the line is not JSON ({getattr(error, 'msg', 'too deep or too long a value')})"
             raise Malformed(line, f"{cause}. Give one whole object a line; is the file cut off?") from error

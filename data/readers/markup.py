@@ -6,8 +6,8 @@ from xml.parsers.expat import ErrorString
 
 import numpy as np
 
+from ..compiling import Bytes, compiled, signed
 from .base import Malformed
-from .names import Bytes, compiled
 
 PROLOG = re.compile(rb"(?:\xef\xbb\xbf)?\s*(<\?xml[^>]*>)?")
 AMPERSAND, LESS, GREATER, QUOTES, RETURN = b'&<>"\r'
@@ -17,7 +17,8 @@ LT, GT, AMP, QUOT = (int.from_bytes(name) for name in (b"lt;", b"gt;", b"amp;", 
 def declaration(head: bytes) -> bytes:
     """The `<?xml ...?>` that names a file's encoding, if there is one."""
     prolog = PROLOG.match(head)
-    return prolog[1] or b"" if prolog else b""
+    declared = (prolog[1] if prolog else None) or b""
+    return b"" if b"utf-16" in declared.lower() else declared  # that has been recoded already
 
 
 def parse_element(record: bytes, start: int, declared: bytes, line: int) -> ElementTree.Element:
@@ -44,13 +45,13 @@ def unescape(text: Bytes, out: Bytes) -> int:
         if byte == AMPERSAND:
             name = 0
             while at < end and name & 0xFF != 59 and name < 1 << 40:
-                name = name << 8 | np.int64(text[at])
+                name = name << 8 | signed(text[at])
                 at += one
             if name != LT and name != GT and name != AMP and name != QUOT:
                 return -1
             byte = LESS if name == LT else GREATER if name == GT else QUOTES if name == QUOT else AMPERSAND
-        elif byte == LESS or byte == RETURN or byte == 0:
+        elif byte in (LESS, RETURN, 0):
             return -1
         out[size] = byte
         size += one
-    return np.int64(size)
+    return signed(size)

@@ -3,17 +3,14 @@
 from collections.abc import Mapping
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
-Bytes = NDArray[np.uint8]
+from ..compiling import Bytes, compiled, helper, signed
+
 Table = NDArray[np.int64]
 
 LONGEST_NAME = 80
 SLOTS = 1024
-# The scanner allocates nothing, so reference counts on its arrays would only slow each call.
-compiled = njit(cache=True, nogil=True, _nrt=False)
-helper = njit(_nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
 
 
 @compiled
@@ -21,7 +18,7 @@ def slot_of(table: Table, text: Bytes, start: int, end: int) -> tuple[int, int]:
     """Where a name is or belongs in a table, and its hash. ASCII case, spaces and `_` do not count."""
     value = 1
     for at in range(start, min(end, start + LONGEST_NAME)):
-        byte = np.int64(text[at])
+        byte = signed(text[at])
         if byte > 32 and byte != 95:
             value = (value * 16_777_619 + (byte | 32 if 65 <= byte <= 90 else byte)) & ((1 << 62) - 1)
     slot = (value ^ (value >> 27)) % SLOTS

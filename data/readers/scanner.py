@@ -7,7 +7,8 @@ no text. Inline templates stay in the output between control bytes, for `templat
 
 import numpy as np
 
-from .names import LONGEST_NAME, Bytes, Table, compiled, helper, look_up, slot_of
+from ..compiling import Bytes, compiled, helper, signed
+from .names import LONGEST_NAME, Table, look_up, slot_of
 
 SLACK = 16  # the text ends with this many line feeds, so that looking a little ahead is safe
 TEMPLATE_START, TEMPLATE_END, ARGUMENT = 1, 2, 3
@@ -17,13 +18,15 @@ STRIPPED, SPACED, BLOCK, TABLE_TAG, DROPPED, VERBATIM, FORMULA = range(1, 8)
 # What a link's prefix or suffix shows it to be.
 HIDDEN_NAMESPACE, MEDIA_SUFFIX = 1, 2
 # What is on the stack. A row of it: kind, length of the output, length of the list of dropped templates.
-NOTHING, TEMPLATE, TABLE, ROW, TARGET, LABEL, HIDDEN_LINK, WEB_LINK = range(8)
+NOTHING, TEMPLATE, TABLE, ROW, WEB_LINK, TARGET, LABEL, HIDDEN_LINK = range(8)
 
 LF, SPACE, BANG, HASH, QUOTE, CLOSE_PAREN, STAR, COMMA, DASH, DOT, SLASH = b"\n !#')*,-./"
 COLON, SEMICOLON, LESS, EQUALS, GREATER, BACKSLASH = b":;<=>\\"
 OPEN_BRACKET, CLOSE_BRACKET, OPEN_BRACE, BAR, CLOSE_BRACE = b"[]{|}"
 SPECIAL = np.zeros(256, np.bool_)
 SPECIAL[[*range(32), *b"'<=[]{|}"]] = True
+MARKER = np.zeros(256, np.bool_)
+MARKER[[*b" *#:;"]] = True
 
 
 @helper
@@ -44,7 +47,7 @@ def _run(text: Bytes, at: int) -> int:
 def _new_line(out: Bytes, size: int) -> int:
     size -= out[size - 1] == SPACE
     out[size] = LF
-    return size + (out[size - 1] != LF)
+    return size + signed(out[size - 1] != LF)
 
 
 @helper
@@ -100,34 +103,41 @@ def _tag(
 
 
 @helper
-def _is_hidden(out: Bytes, start: int, size: int, prefixes: Table, labelled: bool) -> bool:
-    """Whether a link's target is a file, a category or, if it has no label, another language's page."""
+def _is_hidden(out: Bytes, start: int, size: int, prefixes: Table, labelled: bool, alone: bool) -> bool:
+    """Whether a link's target is a file, a category or, if it has no label, another wiki's page.
+
+    `alone`: the link is a line of its own, where any prefix is a namespace, even one the header lacks.
+    """
     colon, language = start, True
     while colon < min(size, start + LONGEST_NAME) and out[colon] != COLON:
         language &= 97 <= out[colon] <= 122 or out[colon] == DASH
         colon += 1
     if colon == size or out[colon] != COLON:
         return False
+    if alone and colon + 1 < size and out[colon + 1] != SPACE:
+        return True
+    length = colon - start  # `fr`, `ast`, `zh-min-nan`
     if (
         language
         and not labelled
-        and (2 <= colon - start <= 3 or out[start + 2] == DASH or out[start + 3] == DASH)
+        and length >= 2
+        and (length <= 3 or DASH in (out[start + 2], out[start + 3]))
     ):
         return True
     # A wiki's other names for its file namespace are not in the header.
     size -= out[size - 1] == SPACE
     dot = size - 4 if out[size - 4] == DOT else size - 5
     media = dot > colon and look_up(prefixes, out, dot, size) == MEDIA_SUFFIX
-    return media or look_up(prefixes, out, start, colon) == HIDDEN_NAMESPACE
+    return bool(media or look_up(prefixes, out, start, colon) == HIDDEN_NAMESPACE)
 
 
 @helper
 def _web_link(text: Bytes, at: int) -> int:
     """Where the address after `[` ends, or 0 if there is none."""
-    place = at + 1
+    place: int = at + 1
     while place < at + 7 and _is_letter(text[place]):
         place += 1
-    place += text[place] == COLON
+    place += signed(text[place] == COLON)
     if text[place] != SLASH or text[place + 1] != SLASH:
         return 0
     while (text[place] > SPACE and not SPECIAL[text[place]]) or text[place] == EQUALS or text[place] == QUOTE:
@@ -157,53 +167,59 @@ def scan(
     unclosed: Bytes,
 ) -> tuple[int, int]:
     """Fill `out` from byte 8 on, and `names` with the templates dropped. Returns both sizes."""
-    end, at, size, named = len(text) - SLACK, np.int64(0), np.int64(8), np.int64(0)
-    depth = templates = tables = np.int64(0)
-    level = heading_start = heading_end = heading_level = np.int64(0)
-    prose = False  # the line is neither an item nor a heading
+    end, at, size, named = len(text) - SLACK, signed(0), signed(8), signed(0)
+    depth = templates = tables = signed(0)
+    level = heading_start = heading_end = heading_level = signed(0)
+    prose = fresh = False  # the line is neither an item nor a heading; it has no text yet
     out[7], stack[0, 0] = LF, NOTHING
     while at <= end:
         byte, last = text[np.uint64(at)], out[size - 1]
-        while not SPECIAL[byte]:
+        while not SPECIAL[byte] and not fresh:
             out[np.uint64(size)] = byte
             size += (byte != SPACE) | ((last != SPACE) & (last != LF))
             at += 1
             last, byte = byte, text[np.uint64(at)]
         top, following = stack[depth, 0], text[at + 1]
         opens, closes, dropped = NOTHING, NOTHING, False
-        if byte == LF:
-            while top == ROW or top == WEB_LINK or top == TARGET or (top >= LABEL and following == LF):
-                size = stack[depth, 1] if top == ROW else size
-                depth -= 1
-                top = stack[depth, 0]
-            at += 1
-            if prose and 97 <= following <= 122 and text[at - 2] != LF and out[size - 1] > SPACE:
-                out[size] = SPACE  # a paragraph that was wrapped
-                size += 1
-                continue
-            size = _new_line(out, size)
-            if level:
-                heading_end, heading_level, level = size, level, 0
-            start = at
-            while text[at] == STAR or text[at] == HASH or text[at] == COLON or text[at] == SEMICOLON:
-                at += 1
-            prose = at == start
-            while text[at] == SPACE:
+        if fresh:  # a line starts: list markers, headings, rules and table rows
+            start, fresh = at, False
+            while MARKER[text[at]]:
+                prose &= text[at] == SPACE
                 at += 1
             byte, following = text[at], text[at + 1]
-            if byte == EQUALS and at == start and top != TEMPLATE:
+            if byte == EQUALS and (following == EQUALS or (at == start and top != TEMPLATE)):
                 level, prose = _run(text, at), False
-                if size == heading_end and level <= heading_level:
+                if size == heading_end and level <= heading_level and not depth:
                     size = heading_start  # its section was empty
-                at, heading_start, heading_end = at + level, size, 0
+                at, heading_start, heading_end = at + level, 0 if depth else size, 0
             elif byte == DASH and _run(text, at) >= 4:
                 at += _run(text, at)
             elif byte == OPEN_BRACE and following == BAR:
                 opens = TABLE
             elif byte == BAR and following == CLOSE_BRACE and top == TABLE:
                 at, closes = at + 2, TABLE
-            elif (byte == BAR or byte == BANG) and top <= TABLE and top != TEMPLATE:
+            elif byte in (BAR, BANG) and top in (NOTHING, TABLE):
                 opens = ROW
+        elif byte == LF:
+            # A caption may run over many lines, but not past a heading.
+            while top >= ROW and (top < LABEL or following == (EQUALS if top == HIDDEN_LINK else LF)):
+                size = stack[depth, 1] if top == ROW else size
+                depth -= 1
+                top = stack[depth, 0]
+            at += 1
+            if (
+                prose
+                and top != TEMPLATE
+                and 97 <= following <= 122
+                and text[at - 2] != LF
+                and out[size - 1] > SPACE
+            ):
+                out[size] = SPACE  # a paragraph that was wrapped
+                size += 1
+                continue
+            size, fresh, prose = _new_line(out, size), True, True
+            if level:
+                heading_end, heading_level, level = size if heading_start and not depth else 0, level, 0
         elif byte == OPEN_BRACE and following == OPEN_BRACE:
             at, opens = at + 2, TEMPLATE
         elif byte == CLOSE_BRACE and following == CLOSE_BRACE:
@@ -212,25 +228,33 @@ def scan(
             visible = text[at + 2] == COLON
             at, opens = at + 2 + visible, TARGET
         elif byte == CLOSE_BRACKET and top == WEB_LINK:
-            at, depth = at + 1, depth - 1
+            at, depth, dropped = at + 1, depth - 1, size == stack[depth, 1]
         elif byte == CLOSE_BRACKET and following == CLOSE_BRACKET:
             at += 2
             if top >= TARGET:
                 start = stack[depth, 1]
-                if top == TARGET and stack[depth, 2] >= 0 and _is_hidden(out, start, size, prefixes, False):
+                alone = prose and out[start - 1] == LF and text[at] == LF
+                if (
+                    top == TARGET
+                    and stack[depth, 2] >= 0
+                    and _is_hidden(out, start, size, prefixes, False, alone)
+                ):
                     top = HIDDEN_LINK
-                size, depth = start if top == HIDDEN_LINK else size, depth - 1
+                size, depth, dropped = start if top == HIDDEN_LINK else size, depth - 1, top == HIDDEN_LINK
         elif byte == BAR and top == TARGET:
-            hidden = stack[depth, 2] >= 0 and _is_hidden(out, stack[depth, 1], size, prefixes, True)
+            hidden = stack[depth, 2] >= 0 and _is_hidden(out, stack[depth, 1], size, prefixes, True, False)
             at, size, stack[depth, 0] = at + 1, stack[depth, 1], HIDDEN_LINK if hidden else LABEL
+        elif byte == BAR and top == HIDDEN_LINK:
+            at, size = at + 1, stack[depth, 1]  # should it never close, only its caption stays
         elif byte == OPEN_BRACKET and _web_link(text, at):
             at, opens = _web_link(text, at), WEB_LINK
             at += text[at] == SPACE
+            at += text[at] == BAR  # as if it were a link within the wiki
         elif byte == QUOTE and following == QUOTE:
             count = _run(text, at)
             out[size] = QUOTE
             at, size = at + count, size + (count == 4)
-        elif byte == EQUALS and level and (following == EQUALS or following <= SPACE) and not templates:
+        elif byte == EQUALS and level and (following == EQUALS or (following <= SPACE and not templates)):
             at += _run(text, at)
         elif byte == LESS:
             at, size, action = _tag(text, at, end, out, size, tags, unclosed)
@@ -269,10 +293,9 @@ def scan(
                 named += 1
             names[named] = LF
             size, named, dropped = start, named + 1, True
-        if (
-            dropped
-            and out[size - 1] == SPACE
-            and (text[at] == DOT or text[at] == COMMA or text[at] == CLOSE_PAREN)
-        ):
-            size -= size > stack[depth, 1] or not depth
+        if dropped and at < end:  # mend the gap
+            fresh = out[size - 1] == LF
+            if text[at] in (DOT, COMMA, CLOSE_PAREN) and not _is_letter(text[at + 1]):
+                at += fresh
+                size -= out[size - 1] == SPACE and (not depth or size > stack[depth, 1])
     return heading_start if size == heading_end else size, named

@@ -11,7 +11,7 @@ NUMBER = re.compile(r"[-−+]?[\d.,/+]*\d[\d.,/+e-]*")
 RANGES = {"-": "–", "–": "–", "x": " by ", "×": " × ", "+/-": " ± ", "±": " ± ", ",": ", "}
 RANGES |= {word + hyphen: f" {word} " for word in ("to", "and", "or", "by") for hyphen in ("", "(-)")}
 UNITS = {"C": "°C", "F": "°F", "km2": "km²", "m2": "m²", "m3": "m³", "sqmi": "sq mi", "sqft": "sq ft"}
-MONTHS = ["January", "February", "March", "April", "May", "June", "July", "August", "September", "October", "November", "December"]
+MONTHS = "January February March April May June July August September October November December"
 
 
 def _positional(arguments: Arguments) -> list[str]:
@@ -44,7 +44,7 @@ def _convert(arguments: Arguments) -> str:
 def _date(arguments: Arguments) -> str:
     year, month, day = [*_positional(arguments), "", "", ""][:3]
     if re.fullmatch("0?[1-9]|1[0-2]", month):
-        month = MONTHS[int(month) - 1]
+        month = MONTHS.split()[int(month) - 1]
     return " ".join(filter(None, [day.lstrip("0"), month, year]))
 
 
@@ -66,23 +66,24 @@ def _value(arguments: Arguments) -> str:
 
 def _authors(arguments: Arguments) -> str:
     *authors, year = _positional(arguments) or [""]
-    return f"{' and '.join(authors)} ({year})"
+    names = f"{authors[0]} et al." if len(authors) > 2 else " and ".join(authors)
+    return f"{names} ({year})"
 
 
+_first = _pick(1, "text")
 FAMILIES: dict[str, Rule] = {
     "convert|cvt|conv": _convert,
-    "formatnum|nowrap|nobr|nobreak|avoid wrap|small|smaller|big|larger|sup|sub|em|strong|var|mvar|math|code|"
-    "tt|mono|kbd|sc|smallcaps|small caps|nobold|noitalic|abbr|abbrlink|tooltip|unicode|vanchor|visible anchor|"
-    "citation needed span|iast|lang-|script/arabic|keypress|key press|w|railgauge|track gauge": _pick(
-        1, "text"
-    ),
+    "formatnum|nowrap|nobr|nobreak|avoid wrap|small|smaller|big|larger|sup|sub|em|strong": _first,
+    "var|mvar|math|code|tt|mono|kbd|sc|smallcaps|nobold|noitalic|abbr|abbrlink|tooltip|unicode": _first,
+    "vanchor|visible anchor|citation needed span|iast|lang-|script/arabic|keypress|w|railgauge": _first,
     "lang|langx|wikt-lang|rtl-lang|script": _pick(2, "text"),
     "transl|translit|transliteration|tlit|color|colour|font color": _last,
     "ill|illm|interlanguage link|interlanguage link multi": _pick("lt", 1),
     "nihongo|nihongo3|nihongo foot": _pick(1, 3, 2),
     "quote|blockquote|cquote|quotation|bquote|poem quote": _pick("text", "quote", 1, form="\n{}\n"),
     "chem|chem2|sic|not a typo|linktext": _joined(""),
-    "sortname|bibleverse": lambda arguments: " ".join(_positional(arguments)[:2]),
+    "née": _joined("", "née {}"),
+    "sortname|bibleverse|ship": lambda arguments: " ".join(_positional(arguments)[:2]),
     "angbr|angle bracket|vr": _pick(1, form="⟨{}⟩"),
     "gloss": _pick(1, form="'{}'"),
     "lit|literal translation": _pick(1, form="literally '{}'"),
@@ -96,7 +97,6 @@ FAMILIES: dict[str, Rule] = {
     "val": _value,
     "e": _pick(1, form="×10^{}"),
     "harvtxt": _authors,
-    "ship": lambda arguments: " ".join(_positional(arguments)[:2]),
 }
 RULES = {name: rule for names, rule in FAMILIES.items() for name in names.split("|")}
 RULES |= {
@@ -104,8 +104,8 @@ RULES |= {
 }
 SIGNS = {"ndash": "–", "en dash": "–", "mdash": "—", "em dash": "—", "snd": " – ", "spaced ndash": " – "}
 SIGNS |= {"spnd": " – ", "nbsp": " ", "spaces": " ", "thinsp": " ", "·": " · ", "pi": "π", "=": "=", "'": "'"}
-SIGNS |= {"'s": "'s", "' \"": "'\"", "\" '": "\"'", "nbhyph": "-", "née": "née"}
-RULES |= {name: _joined("", sign if name != "née" else "née {}") for name, sign in SIGNS.items()}
+SIGNS |= {"'s": "'s", "' \"": "'\"", "\" '": "\"'", "nbhyph": "-"}
+RULES |= {name: _joined("", sign) for name, sign in SIGNS.items()}
 BY_LETTERS = {name.replace(" ", ""): rule for name, rule in RULES.items()}
 CONTROL = re.compile("([\x01\x02])")
 # What a template that never closed leaves: lines of `| name = value`, and lone marks.

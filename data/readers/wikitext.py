@@ -16,13 +16,16 @@ from .names import SLOTS, table_of
 from .templates import RULES, expand
 
 TAGS = {
-    scanner.STRIPPED: "a abbr b bdi bdo big cite code data del dfn em font i ins kbd mark noinclude onlyinclude "
-    "q rb ruby s samp section small span strike strong sub sup templatestyles time tt u var wbr",
+    scanner.STRIPPED: """a abbr b bdi bdo big cite code data del dfn em font i ins kbd mark noinclude
+        onlyinclude q rb ruby s samp section small span strike strong sub sup templatestyles time tt u var
+        wbr""",
     scanner.SPACED: "br td th",
-    scanner.BLOCK: "blockquote caption center dd div dl dt h1 h2 h3 h4 h5 h6 hr li ol p poem tbody thead tr ul",
+    scanner.BLOCK: """blockquote caption center dd div dl dt h1 h2 h3 h4 h5 h6 hr li ol p poem tbody thead tr
+        ul""",
     scanner.TABLE_TAG: "table",
-    scanner.DROPPED: "categorytree charinsert gallery graph hiero imagemap includeonly indicator inputbox "
-    "mapframe maplink pre ref references rp rt score script source style syntaxhighlight templatedata timeline",
+    scanner.DROPPED: """categorytree charinsert gallery graph hiero imagemap includeonly indicator inputbox
+        mapframe maplink pre ref references rp rt score script source style syntaxhighlight templatedata
+        timeline""",
     scanner.VERBATIM: "nowiki",
     scanner.FORMULA: "ce chem math",
 }
@@ -57,25 +60,35 @@ class Cleaner:
         return self.clean_utf8(wikitext.encode(errors="replace"))
 
     def clean_utf8(self, wikitext: bytes) -> str:
+        text = self._scan(wikitext)
+        if "&lt;/ref&gt;" in text:  # a faulty edit escaped the page's markup
+            text = self._scan(_decode_entities(text).encode())
+        return _tidy(text)
+
+    def _scan(self, wikitext: bytes) -> str:
         text = np.frombuffer(bytearray().join([b"\n", wikitext, b"\n" * (scanner.SLACK + 1)]), np.uint8)
         out, names = np.empty(len(text) + 16, np.uint8), np.empty(len(text), np.uint8)
         stack, unclosed = np.empty((len(text) // 2 + 1, 3), np.int64), np.zeros(SLOTS, np.uint8)
         size, named = scanner.scan(text, *self._tables, out, names, stack, unclosed)
         dropped = str(names[:named].data, "utf-8", "ignore").lower().replace("_", " ").split("\n")
         self.dropped.update(filter(None, map(str.strip, dropped)))
-        return _tidy(str(out[8:size].data, "utf-8"))
+        scanned = str(out[8:size].data, "utf-8")
+        return expand(scanned) if "\x01" in scanned else scanned
 
 
 def _tidy(text: str) -> str:
-    if "\x01" in text:
-        text = expand(text)
     if "__" in text:
         text = SWITCH.sub("", text)
     text = OPENING.sub(_opening, text)
     if HOLE in text:
         text = text.replace(f" {HOLE}", "").replace(HOLE, "")
     text = ")".join([part.rstrip(" ,;:،؛") for part in CLOSING.split(text)])
-    return ENTITY.sub(lambda entity: _character(entity[0]), text).strip()
+    lines = (line.strip() for line in _decode_entities(text).split("\n"))
+    return "\n".join([" ".join(line.split()) if "  " in line else line for line in lines if line])
+
+
+def _decode_entities(text: str) -> str:
+    return ENTITY.sub(lambda entity: _character(entity[0]), text)
 
 
 def _opening(match: re.Match[str]) -> str:
