@@ -41,9 +41,9 @@ class SamplingEngine(Engine, Protocol):
 def open_engine(weights: Weights, settings: TrainSettings) -> Engine:
     """The engine for `settings.device`, which the caller has resolved to `cpu` or `cuda`."""
     if settings.device == "cuda":
-        from .reference import ReferenceEngine
+        from .gpu.card import open_card
 
-        return ReferenceEngine(weights, settings, "cuda")
+        return open_card(weights, settings)
     from .cpu.engine import CpuEngine
 
     return CpuEngine(weights, settings)

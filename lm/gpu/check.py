@@ -1,0 +1,94 @@
+"""Does the fast engine agree with the reference, on this card and at this shape?
+
+It works on a small made-up network whose weights bfloat16 holds exactly. No unit or hinge then flips by
+rounding, so the two agree to a fraction of a percent, and a fault has no noise to hide in.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+import torch
+
+from ...data.corpus import PADDING
+from .. import validation
+from ..engines import Engine
+from ..reference import ReferenceEngine
+from ..sampler import Block, Distribution
+from ..settings import ModelSettings, TrainSettings
+from ..state import Floats, Weights, first_weights
+from .engine import GpuEngine
+
+TOLERANCE = 0.01
+WORDS, WINDOWS = 300, 320
+MOST_NUMBERS = 2**24  # in the reference's copies of the windows
+
+
+def faults(shape: ModelSettings, settings: TrainSettings, device: str) -> list[str]:
+    return [name for name, error in errors(shape, settings, device).items() if not error <= TOLERANCE]
+
+
+def errors(shape: ModelSettings, settings: TrainSettings, device: str) -> dict[str, float]:
+    """How far each result is from the reference's, as a part of its size."""
+    random = np.random.default_rng(0)
+    start = trial_weights(shape, random)
+    fast, slow = GpuEngine(start, settings, device), ReferenceEngine(start, settings)
+
+    counts = 1 / np.arange(1.0, WORDS + 1)
+    ids = np.pad(random.choice(WORDS, 4000, p=counts / counts.sum()), 1, constant_values=PADDING)
+    text = ids.astype(np.int32), Distribution.of(counts, 1e-3, 0.75), [0]
+    blocks = Block(*text), fast.block(*text)
+
+    def draw(steps: int, group: int, each: int) -> list[tuple]:  # type: ignore[type-arg]
+        room = MOST_NUMBERS // (each * max(shape.window * shape.dimensions, shape.hidden))
+        groups = max(min(WINDOWS, room) // group, 1)
+        return [
+            (block.windows(1, steps, groups * group, shape.window), block.negatives(1, steps, groups, each))
+            for block in blocks
+        ]
+
+    # The first step moves no weight, so that the second, which a graph replays, also starts from exact ones.
+    rate = 0.1 / (shape.window * shape.dimensions) ** 0.5
+    rates = np.array([[0, 0, 0, 0], [0.5, rate, 0.01, 0.02]], np.float32)
+    here, there = draw(2, min(settings.group, WINDOWS), settings.negatives)
+    found = {"draws": max(float((a != b.cpu().numpy()).any()) for a, b in zip(here, there, strict=True))}
+    found["training loss"] = _error(fast.train(*there, rates).mean(1), slow.train(*here, rates).mean(1))
+    found |= move_errors(start, fast, slow)
+
+    here, there = draw(1, validation.GROUP, validation.NEGATIVES)
+    expected = ReferenceEngine(rounded(fast.weights()), settings).losses(*here)
+    return found | {"validation loss": _error(fast.losses(*there), expected)}
+
+
+def trial_weights(shape: ModelSettings, random: np.random.Generator) -> Weights:
+    """Some units saturate, some pairs are ranked rightly, and the optimiser has a past."""
+    weights = first_weights(WORDS, shape, 2.0, random)
+    weights.squares[:] = random.uniform(0.01, 0.1, WORDS)
+    weights.output[0] *= 2 * shape.window**0.5
+    for array in (weights.hidden, weights.bias, weights.output):
+        array[1], array[2] = random.normal(0, 0.1, array[1].shape), random.uniform(0.1, 0.2, array[2].shape)
+    return rounded(weights)
+
+
+def rounded(weights: Weights) -> Weights:
+    """With the numbers that enter products as bfloat16 holds them."""
+    table, hidden = (
+        torch.tensor(each).bfloat16().float().numpy() for each in (weights.table, weights.hidden)
+    )
+    return replace(weights, table=table, hidden=hidden)
+
+
+def move_errors(start: Weights, fast: Engine, slow: Engine) -> dict[str, float]:
+    before, ours, theirs = (_parts(weights) for weights in (start, fast.weights(), slow.weights()))
+    return {name: _error(ours[name] - before[name], theirs[name] - before[name]) for name in before}
+
+
+def _parts(weights: Weights) -> dict[str, Floats]:
+    parts = {"vectors": weights.table, "vectors' squares": weights.squares}
+    for name in ("hidden", "bias", "output"):
+        names = (f"{name} weights", f"{name} means", f"{name} squares")
+        parts |= zip(names, getattr(weights, name), strict=True)
+    return parts
+
+
+def _error(found: Floats, expected: Floats) -> float:
+    return float(np.linalg.norm(found - expected) / max(np.linalg.norm(expected), 1e-4))

@@ -1,0 +1,45 @@
+"""The engine for a card. The host waits for it once a call, for the losses, and never within a step."""
+
+import torch
+from torch import Tensor
+
+from ...data.files import Ids
+from ..sampler import Distribution
+from ..settings import TrainSettings
+from ..state import Floats, Weights
+from .network import Network
+from .sampler import GpuBlock
+from .step import Step
+
+
+class GpuEngine:
+    def __init__(self, weights: Weights, settings: TrainSettings, device: str = "cuda") -> None:
+        """The device is `cpu` under Triton's interpreter."""
+        self.settings, self.device = settings, device
+        self.net = Network(weights, device)
+        self._steps: dict[tuple[int, int, int], Step] = {}
+
+    def weights(self) -> Weights:
+        return self.net.weights()
+
+    def block(self, ids: Ids, distribution: Distribution, key: list[int]) -> GpuBlock:
+        return GpuBlock(ids, distribution, key, self.device)
+
+    def train(self, windows: Ids | Tensor, negatives: Ids | Tensor, rates: Floats) -> Floats:
+        return self._run(windows, negatives, rates).mean(1, keepdim=True).cpu().numpy()
+
+    def losses(self, windows: Ids | Tensor, negatives: Ids | Tensor) -> Floats:
+        return self._run(windows, negatives, None).cpu().numpy()
+
+    def _run(self, windows: Ids | Tensor, negatives: Ids | Tensor, rates: Floats | None) -> Tensor:
+        size = windows.shape[1], negatives.shape[1], negatives.shape[2]
+        if size not in self._steps:
+            self._steps[size] = Step(self.net, self.settings, *size)
+        step = self._steps[size]
+        windows, negatives = (torch.as_tensor(words, device=self.device) for words in (windows, negatives))
+        sent = None if rates is None else torch.tensor(rates, device=self.device)
+        losses = self.net.table.new_empty(windows.shape[:2])
+        for first in range(0, len(windows), step.capacity):
+            part = slice(first, first + step.capacity)
+            losses[part] = step.run(windows[part], negatives[part], None if sent is None else sent[part])
+        return losses
