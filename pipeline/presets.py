@@ -18,4 +18,6 @@ PRESETS: dict[str, dict[str, object]] = {
         "train.vector_decay": 0.0,
         "train.first_scale": 1.0,
     },
+    # Steps large enough to fill a card. There are fewer of them, so the dense weights take longer ones.
+    "gpu": {"train.batch": 16_384, "train.dense_rate": 0.012},
 }

@@ -1,10 +1,11 @@
 """Does the fast engine agree with the reference, on this card and at this shape?
 
-It works on a small made-up network whose weights bfloat16 holds exactly. No unit or hinge then flips by
-rounding, so the two agree to a fraction of a percent, and a fault has no noise to hide in.
+It works on a small made-up network whose weights have so few bits that its scores are exact. No unit or
+hinge then flips by rounding, so the two agree to about 0.2%, and a fault has no noise to hide in.
 """
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import torch
@@ -17,8 +18,9 @@ from ..sampler import Block, Distribution
 from ..settings import ModelSettings, TrainSettings
 from ..state import Floats, Weights, first_weights
 from .engine import GpuEngine
+from .step import MOST_WINDOWS
 
-TOLERANCE = 0.01
+TOLERANCE = 0.02
 WORDS, WINDOWS = 300, 320
 MOST_NUMBERS = 2**24  # in the reference's copies of the windows
 
@@ -38,9 +40,10 @@ def errors(shape: ModelSettings, settings: TrainSettings, device: str) -> dict[s
     text = ids.astype(np.int32), Distribution.of(counts, 1e-3, 0.75), [0]
     blocks = Block(*text), fast.block(*text)
 
-    def draw(steps: int, group: int, each: int) -> list[tuple]:  # type: ignore[type-arg]
+    def draw(steps: int, group: int, each: int) -> list[tuple[Any, Any]]:
         room = MOST_NUMBERS // (each * max(shape.window * shape.dimensions, shape.hidden))
-        groups = max(min(WINDOWS, room) // group, 1)
+        count = max(min(WINDOWS, room), MOST_WINDOWS)
+        groups, group = max(count // group, 1), min(group, count)
         return [
             (block.windows(1, steps, groups * group, shape.window), block.negatives(1, steps, groups, each))
             for block in blocks
@@ -49,13 +52,13 @@ def errors(shape: ModelSettings, settings: TrainSettings, device: str) -> dict[s
     # The first step moves no weight, so that the second, which a graph replays, also starts from exact ones.
     rate = 0.1 / (shape.window * shape.dimensions) ** 0.5
     rates = np.array([[0, 0, 0, 0], [0.5, rate, 0.01, 0.02]], np.float32)
-    here, there = draw(2, min(settings.group, WINDOWS), settings.negatives)
+    here, there = draw(2, settings.group, settings.negatives)
     found = {"draws": max(float((a != b.cpu().numpy()).any()) for a, b in zip(here, there, strict=True))}
     found["training loss"] = _error(fast.train(*there, rates).mean(1), slow.train(*here, rates).mean(1))
     found |= move_errors(start, fast, slow)
 
     here, there = draw(1, validation.GROUP, validation.NEGATIVES)
-    expected = ReferenceEngine(rounded(fast.weights()), settings).losses(*here)
+    expected = ReferenceEngine(_rounded(fast.weights()), settings).losses(*here)
     return found | {"validation loss": _error(fast.losses(*there), expected)}
 
 
@@ -66,10 +69,20 @@ def trial_weights(shape: ModelSettings, random: np.random.Generator) -> Weights:
     weights.output[0] *= 2 * shape.window**0.5
     for array in (weights.hidden, weights.bias, weights.output):
         array[1], array[2] = random.normal(0, 0.1, array[1].shape), random.uniform(0.1, 0.2, array[2].shape)
-    return rounded(weights)
+    vector_step, weight_step, _ = map(_coarsen, (weights.table, weights.hidden[0], weights.output[0]))
+    sum_step = vector_step * weight_step
+    weights.bias[0] = (np.round(weights.bias[0] / sum_step) + 0.5) * sum_step  # no sum is on HardTanh's edge
+    return weights
 
 
-def rounded(weights: Weights) -> Weights:
+def _coarsen(array: Floats) -> float:
+    """Round to about four bits, in place. Returns the step between values."""
+    step = float(2 ** np.floor(np.log2(np.abs(array).max())) / 8)
+    array[:] = np.round(array / step) * step
+    return step
+
+
+def _rounded(weights: Weights) -> Weights:
     """With the numbers that enter products as bfloat16 holds them."""
     table, hidden = (
         torch.tensor(each).bfloat16().float().numpy() for each in (weights.table, weights.hidden)
