@@ -30,7 +30,7 @@ ENVIRONMENT = {
     # A request that is sent again could create its run twice. The next sync is the retry.
     "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "0",
 }
-DEFAULTS = {"MLFLOW_HTTP_REQUEST_TIMEOUT": "10", "MLFLOW_LOGGING_LEVEL": "ERROR"}
+DEFAULTS = {"MLFLOW_HTTP_REQUEST_TIMEOUT": "10", "MLFLOW_LOGGING_LEVEL": "CRITICAL"}
 
 
 class TrackingError(WordbreedError):
@@ -113,9 +113,10 @@ class Tracker:
     def attach(self, run: Run, name: str, text: str) -> None:
         self.client.log_text(run.id, text, name)
 
-    def page(self, run: Run) -> str:
-        """The run's page, relative to the UI's address."""
-        return f"#/experiments/{self.experiment}/runs/{run.id}"
+    def page(self, run: Run, artifact: str) -> str:
+        """The run's page with an artifact open, relative to the UI's address."""
+        page = f"#/experiments/{self.experiment}/runs/{run.id}"
+        return f"{page}/artifacts/{artifact}?workflowType=machine_learning"
 
 
 @contextmanager

@@ -53,7 +53,7 @@ def sync(
         parent = known.pop(training["fingerprint"], None) if training else None
         if running and not for_job and not isinstance(where, Path):
             # The job writes there, maybe from another machine, where no lock of ours reaches.
-            return Synced(tracker.uri, tracker.page(parent) if parent else "", running)
+            return Synced(tracker.uri, tracker.page(parent, REPORT) if parent else "", running)
         for replaced in known.values():
             if replaced.status == "RUNNING":
                 _end_children(tracker, replaced)
@@ -66,6 +66,8 @@ def sync(
         if running and parent.status != status:
             tracker.set_status(parent, status)
         complete = _copy_rounds(tracker, parent, store, training, go_on)
+        if not complete:
+            _end_children(tracker, parent)
         if not running and (parent.status != status or status != "FINISHED"):
             tracker.set_status(parent, status, manifest.ended)
         if parent.tags.get("message", "") != manifest.message:
@@ -74,7 +76,7 @@ def sync(
             with pace.timing():
                 for name, text in Report(store).files().items():
                     tracker.attach(parent, name, text)
-        return Synced(tracker.uri, f"{tracker.page(parent)}/artifacts/{REPORT}", running, complete)
+        return Synced(tracker.uri, tracker.page(parent, REPORT), running, complete)
 
 
 def _create_parent(tracker: Tracker, store: Store, manifest: Manifest, training: Record) -> Run:
@@ -92,11 +94,8 @@ def _describe_parent(tracker: Tracker, parent: Run, manifest: Manifest, training
         **({"from": manifest.origin["location"]} if manifest.origin else {}),
     }
     tracker.log(parent, [], params)
-    link = f"{tracker.page(parent)}/artifacts/{REPORT}"
-    note = (
-        f"[The report]({link}) has the family tree, the loss, the hyperparameters, neighbours and the corpus."
-    )
-    tracker.tag(parent, NOTE_TAG, note)
+    shows = "the family tree, the loss, the hyperparameters, the neighbours and the corpus"
+    tracker.tag(parent, NOTE_TAG, f"[The report]({tracker.page(parent, REPORT)}) shows {shows}.")
     tracker.tag(parent, SYNCED_TAG, 0)
 
 

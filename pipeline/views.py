@@ -45,7 +45,9 @@ class Views:
         self.needs_sync = True
         self.report.wanted.set()
         if self.settings.enabled:
-            self.mlflow.tell("sync")
+            with stopping.deferred():  # so that the process is never left half started
+                self.mlflow.tell("sync")
+            stopping.raise_if_requested()
 
     def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
         try:

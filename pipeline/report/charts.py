@@ -7,7 +7,7 @@ from itertools import groupby
 from markupsafe import Markup
 
 from .lineage import GENES, Round, ancestry
-from .svg import WIDTH, drawing, polyline, tag, text
+from .svg import WIDTH, drawing, polyline, tag, text, thousands
 
 LEFT, RIGHT, TOP, BOTTOM = 56, 14, 30, 38
 
@@ -21,7 +21,7 @@ class Axes:
         low, high = self.scale(min(values)), self.scale(max(values))
         margin = (high - low) * 0.08 or abs(high) * 0.05 or 1.0
         self.low, self.high = low - margin, high + margin
-        self.ticks = _log_ticks(self.low, self.high) if log else _ticks(self.low, self.high, 5)
+        self.ticks = _log_ticks(self.low, self.high) if log else _ticks(self.low, self.high, height // 35)
 
     def x(self, number: float) -> float:
         return LEFT + (number - 0.5) / self.rounds * (self.width - LEFT - RIGHT)
@@ -74,15 +74,16 @@ def loss_chart(rounds: list[Round]) -> Markup:
             parts.append(
                 tag("g", tag("title", f"{above} off the scale"), text("▲", axes.x(number), TOP, "small"))
             )
-    free = 0.0
     for words, group in groupby(rounds, lambda one: one.words):
         numbers = [one.number for one in group]
         left = axes.x(numbers[0] - 0.5)
         if numbers[0] > 1:
             parts.append(polyline([(left, 2), (left, axes.height - BOTTOM)], "change"))
-        if left >= free or numbers[-1] == len(rounds):
-            parts.append(text(f"{words:,} words", max(left, free) + 5, 14, "start strong"))
-            free = left + 96
+        room = axes.x(numbers[-1] + 0.5) - left
+        if room >= 102:
+            parts.append(text(f"{words:,} words", left + 5, 14, "start strong"))
+        elif room >= 18:
+            parts.append(text(thousands(words), left + room / 2, 14, "strong" if room > 34 else "small"))
         parts.append(polyline([(axes.x(number), axes.y(best[number])) for number in numbers], "line"))
         parts += (dot for number in numbers for dot in axes.dots(number, [best[number]], "won", 4.5))
     return drawing("Validation loss by round", WIDTH, axes.height, parts)
@@ -102,7 +103,7 @@ def gene_charts(rounds: list[Round]) -> Markup | None:
         kept = [each.genes[index] for each in line]
         panels.append(
             [
-                text(f"{label}: now {kept[-1]:g}", LEFT, 18, "start strong"),
+                text(f"{label}: now {kept[-1]:.4g}", LEFT, 18, "start strong"),
                 *axes.frame(),
                 *(dot for number, row in tried.items() for dot in axes.dots(number, row, "lost", 3.0)),
                 polyline([(axes.x(number), axes.y(value)) for number, value in enumerate(kept, 1)], "line"),

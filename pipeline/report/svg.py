@@ -20,7 +20,8 @@ svg.chart { font: 12px system-ui, sans-serif; background: #fff }
 .chart .line { stroke: #d9590b; stroke-width: 2.2 }
 .chart .lost { fill: #c3cad2 }
 .chart .improved { fill: #5b9bd5 }
-.chart .won { fill: #d9590b }
+.chart circle.won { fill: #d9590b }
+.chart .edge.won { stroke: #eda673 }
 .chart rect.lost { fill: #f6f8fa; stroke: #d1d9e0 }
 .chart rect.improved { fill: #e5f1fc; stroke: #8dbbe6 }
 .chart rect.won { fill: #ffe9d6; stroke: #d9590b; stroke-width: 1.8 }
@@ -40,6 +41,10 @@ def tag(name: str, *children: str, css: str = "", **attributes: float | str) -> 
 
 def text(words: str, x: float, y: float, css: str = "") -> Markup:
     return tag("text", words, css=css, x=x, y=y)
+
+
+def thousands(count: int) -> str:
+    return f"{count / 1000:.0f}k" if count >= 1000 else str(count)
 
 
 def polyline(points: Iterable[tuple[float, float]], css: str) -> Markup:

@@ -1,0 +1,203 @@
+import itertools
+import shutil
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+import pytest
+
+from wordbreed.infra import lock
+from wordbreed.infra.settings import TrackingSettings
+from wordbreed.infra.tracking import Tracker, TrackingError, log_evaluation
+from wordbreed.infra.tracking_database import uri_of
+from wordbreed.pipeline.dashboard import catch_up
+from wordbreed.pipeline.sync import sync
+
+EMBEDDED = TrackingSettings()
+
+
+class Killed(BaseException):
+    pass
+
+
+def kill_after(monkeypatch, writes):
+    """MLflow takes so many writes, and then the sync dies."""
+    counter = itertools.count(1)
+
+    def dying(method):
+        def write(*arguments):
+            result = method(*arguments)
+            if next(counter) == writes:
+                raise Killed
+            return result
+
+        return write
+
+    for name in ("create", "log", "tag", "set_status"):
+        monkeypatch.setattr(Tracker, name, dying(getattr(Tracker, name)))
+
+
+def test_a_child_has_its_settings_parent_curve_speed_and_fate(recorded, tracked):
+    run = recorded()
+    sync(run.store, EMBEDDED)
+    sync(run.store, EMBEDDED)
+    found = tracked(run.database)
+    found.assert_complete(run.rounds)
+    children = {child.info.run_name: child for child in found.children}
+    [parent] = found.parents
+    assert {child.data.tags["mlflow.parentRunId"] for child in found.children} == {parent.info.run_id}
+    assert {name for name, child in children.items() if child.data.metrics["won"]} == {
+        finished["winners"][0] for finished in run.rounds
+    }
+    child, record = children["2.1"].data, run.rounds[1]["candidates"][1]
+    assert child.params["parent"] == run.rounds[0]["winners"][0]
+    assert {name: float(child.params[name]) for name in record["genes"]} == record["genes"]
+    assert (child.metrics["validation_loss"], child.metrics["windows_per_second"]) == (record["loss"], 500)
+    assert children["2.merged"].data.params["merged_from"] == "2.0 2.1"
+    assert children["3.2"].info.status == "FAILED"
+    assert (parent.data.params["train.negatives"], parent.data.params["train.windows"]) == ("16", "3000")
+    artifacts = {each.path for each in found.client.list_artifacts(parent.info.run_id)}
+    assert artifacts == {"report.html", "family-tree.svg", "loss.svg", "hyperparameters.svg"}
+
+
+def test_each_point_arrives_once_wherever_the_sync_is_killed(recorded, tracked, tmp_path):
+    for writes in itertools.count(1):
+        run = recorded(tmp_path / str(writes), variants=1, rounds=2)
+        with pytest.MonkeyPatch.context() as patch:
+            kill_after(patch, writes)
+            try:
+                sync(run.store, EMBEDDED)
+                break
+            except Killed:
+                pass
+        sync(run.store, EMBEDDED)
+        tracked(run.database).assert_complete(run.rounds)
+    assert writes > 12
+
+
+def test_syncs_at_the_same_time_take_turns(recorded, tracked):
+    run = recorded(fresh=True)
+    threads = [threading.Thread(target=sync, args=(run.store, EMBEDDED)) for _ in range(3)]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+    tracked(run.database).assert_complete(run.rounds)
+
+
+def test_the_status_follows_the_job(recorded, tracked):
+    run = recorded(played=1)
+
+    def status():
+        sync(run.store, EMBEDDED)
+        return tracked(run.database).statuses
+
+    with lock.hold(run.store, 1):
+        assert status() == ["RUNNING"]
+    assert status() == ["KILLED"]  # the manifest says running, but no job has the lock
+    run.end("failed", "The disk is full.")
+    assert status() == ["FAILED"]
+    assert tracked(run.database).parents[0].data.tags["message"] == "The disk is full."
+    run.end("running")
+    with lock.hold(run.store, 1):
+        assert status() == ["RUNNING"]
+    run.end("stopped")
+    assert status() == ["KILLED"]
+    run.play()
+    run.play()
+    run.end("finished")
+    assert status() == ["FINISHED"]
+    tracked(run.database).assert_complete(run.rounds)
+
+
+def test_a_replaced_training_is_not_left_running(recorded, tracked):
+    old = recorded(played=1)
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(Killed), lock.hold(old.store, 1):
+        kill_after(patch, 5)
+        sync(old.store, EMBEDDED)
+    assert sorted(tracked(old.database).running) == ["1.0", "run"]
+    new = recorded(fingerprint="f2")
+    sync(new.store, EMBEDDED)
+    found = tracked(new.database)
+    assert (found.statuses, found.running) == (["FINISHED", "KILLED"], [])
+
+
+def test_a_sync_cut_short_still_sets_the_status(recorded, tracked):
+    run = recorded(played=2)
+    run.end("stopped")
+    answers = iter([True, False])
+    assert not sync(run.store, EMBEDDED, go_on=lambda: next(answers)).complete
+    tracked(run.database).assert_complete(run.rounds[:1], "KILLED")
+
+
+def test_a_moved_folder_keeps_its_runs_and_artifacts(recorded, tracked, tmp_path):
+    run = recorded()
+    sync(run.store, EMBEDDED)
+    before = tracked(run.database).parents[0].info.run_id
+    moved = Path(shutil.move(run.store.root, tmp_path / "50% of #2? é'"))
+    subprocess.run([sys.executable, "-m", "wordbreed", "sync", moved], check=True)
+    found = tracked(moved / "mlflow.db")
+    found.assert_complete(run.rounds)
+    artifacts = moved / "mlartifacts" / before / "artifacts"
+    assert found.parents[0].info.artifact_uri == artifacts.as_uri()
+    assert "50% of #2? é" in (artifacts / "report.html").read_text("utf-8")
+    assert not run.store.root.exists()
+
+
+def test_a_damaged_store_is_set_aside_and_rebuilt(recorded, tracked):
+    run = recorded()
+    run.database.write_bytes(run.database.read_bytes()[:5000])
+    (run.store.root / ".mlflow.db.draft").mkdir()
+    (run.store.root / ".mlflow.db.draft/left-by-a-kill").write_text("half")
+    sync(run.store, EMBEDDED)
+    tracked(run.database).assert_complete(run.rounds)
+    assert (run.store.root / "mlflow.db.damaged").stat().st_size == 5000
+    assert not (run.store.root / ".mlflow.db.draft").exists()
+
+
+def test_credentials_reach_neither_mlflow_nor_the_report(recorded):
+    run = recorded()
+    run.manifest.sources = ["https://ann:hunter2@example.org/a.txt", "https://example.org/b?sig=hunter2"]
+    run.end("finished")
+    catch_up(run.store.uri)
+    views = [run.database, *run.store.root.rglob("*.html")]
+    assert len(views) == 3
+    for path in views:
+        assert b"example.org/a.txt" in path.read_bytes()
+        assert b"hunter2" not in path.read_bytes()
+
+
+def test_a_run_on_s3_has_a_local_store_and_its_report_in_the_bucket(recorded, tracked, s3_bucket):
+    run = recorded(f"{s3_bucket}/run")
+    catch_up(run.store.uri)
+    tracked(run.database).assert_complete(run.rounds)
+    assert "report.html" in run.store.names()
+    assert not [name for name in run.store.names() if "mlflow" in name]
+
+
+def test_the_variable_names_the_store_unless_the_setting_does(recorded, tracked, tmp_path, monkeypatch):
+    run = recorded()
+    by_variable, by_setting = (shutil.copy(run.database, tmp_path / name) for name in ("a.db", "b.db"))
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", uri_of(by_variable))
+    sync(run.store, TrackingSettings(uri=uri_of(by_setting)))
+    assert [len(tracked(each).parents) for each in (by_setting, by_variable, run.database)] == [1, 0, 0]
+    sync(run.store, EMBEDDED)
+    assert [len(tracked(each).parents) for each in (by_variable, run.database)] == [1, 0]
+
+
+def test_a_running_jobs_shared_store_is_left_to_it(recorded, tracked):
+    run = recorded(played=1)
+    with lock.hold(run.store, 1):
+        sync(run.store, TrackingSettings(uri=uri_of(run.database)))
+    assert tracked(run.database).parents == []
+
+
+def test_an_evaluation_is_a_finished_run(recorded, tracked):
+    database = recorded().database
+    log_evaluation(uri_of(database), "https://ann:hunter2@example.org/v.txt", {"words": "3"}, {"a/b": 0.5})
+    [run] = tracked(database).parents
+    assert (run.info.run_name, run.info.status) == ("https://example.org/v.txt", "FINISHED")
+    assert (run.data.params, run.data.metrics) == ({"words": "3"}, {"a/b": 0.5})
+    with pytest.raises(TrackingError, match="Cannot update MLflow at nonsense://x"):
+        log_evaluation("nonsense://x", "v", {}, {})
