@@ -44,6 +44,7 @@ def detect(name: str, head: bytes, encoding: str) -> str:
         return INDEX
     if name.endswith(".json") or (re.match(r'\{\s*"[^"\n]*"\s*:', text) and not NOT_PROSE.search(name)):
         return "json"
-    if "\0" in text or NOT_PROSE.search(name) or text.lower().startswith(("<?xml", "<!doctype", "<html")):
+    binary = text.count("\0") > (len(text) // 10 if name.endswith(".txt") else 0)
+    if binary or NOT_PROSE.search(name) or text.lower().startswith(("<?xml", "<!doctype", "<html")):
         return UNKNOWN
     return "text"

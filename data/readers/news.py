@@ -24,7 +24,7 @@ def read_newsml(stream: Stream) -> Iterator[Document]:
 
 def read_reuters(stream: Stream) -> Iterator[Document]:
     for line, data in records(stream.blocks, b"</REUTERS>", "a story"):
-        record = data.decode("latin-1").replace("\r\n", "\n")
+        record = data.decode("latin-1").replace("\r\n", "\n").replace("\r", "\n")
         if not record.strip("\x1a \t\n"):
             continue
         opening = record.find("<REUTERS")

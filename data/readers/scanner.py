@@ -45,7 +45,7 @@ def _run(text: Bytes, at: int) -> int:
 
 @helper
 def _new_line(out: Bytes, size: int) -> int:
-    size -= out[size - 1] == SPACE
+    size -= signed(out[size - 1] == SPACE)
     out[size] = LF
     return size + signed(out[size - 1] != LF)
 

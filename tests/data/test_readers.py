@@ -227,7 +227,7 @@ def test_rcv1_in_folders_zips_and_a_tar(shop):
 
 
 def test_reuters_sgml(shop):
-    for data in (SGML, b"\xef\xbb\xbf" + SGML.replace(b"\n", b"\r\n")):
+    for data in (SGML, SGML.replace(b"\n", b"\r"), b"\xef\xbb\xbf" + SGML.replace(b"\n", b"\r\n")):
         assert shop.read("reut2-000.SGM", data) == ["TIN <TN> UP\nTin rose in Zürich.\nLead fell."]
         assert shop.report["dropped"] == {"story without a body": 1}
     with pytest.raises(InputError, match=r"line 7: .* cut off"):
@@ -259,6 +259,10 @@ def test_xml_names_its_own_encoding(shop):
     for encoding in ("utf-16", "iso-8859-1"):
         dump = f'<?xml version="1.0" encoding="{encoding}"?>\n{formatted(shop, "xml", TEXTS).decode()}'
         assert shop.read("a.xml", dump.encode(encoding)) == TEXTS
+
+
+def test_a_stray_nul_does_not_make_a_text_file_binary(shop):
+    assert len(shop.read("a.txt", "\0\n".join(TEXTS))) == 2
 
 
 def test_wrapped_text(shop):
