@@ -4,8 +4,8 @@
 
 Both sides get one thread and the same random table, and are timed in CPU seconds, after their imports and a
 warm-up on a tiny file. Our writing is the whole export, with its card and checksum, and our reading verifies
-that checksum. gensim's rows are cached; at 1M x 300 they take about five minutes, 4 GB of memory and 7 GB of
-disk.
+that checksum. gensim's rows are cached, as at 1M x 300 they take minutes. That size needs 5 GB of memory
+and 4 GB of disk.
 """
 
 import os

@@ -30,6 +30,7 @@ def write_native(path: Path, vectors: Vectors) -> None:
         tensors["pieces_model"] = np.frombuffer(vectors.pieces_model, np.uint8)
     if vectors.composer:
         tensors["composer.model"] = np.frombuffer(vectors.composer.model, np.uint8)
+        tensors["composer.endings"] = pack(vectors.composer.endings)
         tensors["composer.weights"] = vectors.composer.weights
     if vectors.forms:
         tensors["forms.words"], tensors["forms.rows"] = vectors.forms
@@ -59,8 +60,9 @@ def read_native(path: Path, source: str) -> Vectors:
         vectors.normaliser = Normaliser.from_record(about["normaliser"])
     if "pieces_model" in tensors:
         vectors.pieces_model = tensors["pieces_model"].tobytes()
-    if "composer.model" in tensors:
-        vectors.composer = Composer(tensors["composer.model"].tobytes(), tensors["composer.weights"])
+    if "composer.endings" in tensors:
+        model, endings = tensors["composer.model"].tobytes(), unpack(tensors["composer.endings"])
+        vectors.composer = Composer(model, endings, tensors["composer.weights"])
     if "forms.words" in tensors:
         vectors.forms = SurfaceForms(tensors["forms.words"], tensors["forms.rows"])
     return vectors

@@ -101,7 +101,7 @@ class Vectors:
     def _compose(self, words: list[str]) -> Table:
         if self.pieces_model:
             return np.stack([self.table[self.lookup.piece_rows(word)].mean(axis=0) for word in words])
-        return self.fitted_composer().compose([self.lookup.key(word) for word in words])
+        return self.fitted_composer().compose(list(map(self.lookup.key, words)), self.row, self.table)
 
     def fitted_composer(self) -> Composer:
         if self.composer is None:
@@ -168,17 +168,17 @@ class Vectors:
 
     @property
     def unknown_id(self) -> int:
-        return self._completed.lookup.index["UNKNOWN"]
+        return self.lookup.index.get("UNKNOWN", len(self))
 
     @property
     def padding_id(self) -> int:
-        return self._completed.lookup.index["PADDING"]
+        return self.lookup.index.get("PADDING", max(len(self), self.unknown_id + 1))
 
     def embedding(self, *, freeze: bool = True) -> "torch.nn.Embedding":
         """A copy of the table for the ids of `encode`."""
         import torch
 
-        weights = torch.tensor(self._completed.table)
+        weights = torch.tensor(self.with_specials().table)
         layer: torch.nn.Embedding = torch.nn.Embedding.from_pretrained(weights, freeze, self.padding_id)
         return layer
 
@@ -188,10 +188,6 @@ class Vectors:
         rows = {"UNKNOWN": rarest, "PADDING": np.zeros_like(rarest)}
         absent = [word for word in rows if word not in self.lookup.index]
         return self._appended(absent, np.array([rows[word] for word in absent], np.float32))
-
-    @cached_property
-    def _completed(self) -> Self:
-        return self.with_specials()
 
     def extended(self, words: Iterable[str]) -> Self:
         """These vectors, with a composed row for each of `words` that has none. Other rows keep their ids."""

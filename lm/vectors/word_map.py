@@ -48,7 +48,7 @@ def draw_map(vectors: Vectors, found: Mapping[str, Neighbours], to: Location) ->
     for word, point, colour in zip(groups, points.tolist(), colours, strict=True):
         _label(axes, word, point, colour, word in found, taken)
     with tidied(store), store.writing(name) as path, rc_context({"svg.fonttype": "none"}):
-        figure.savefig(path, format=format)
+        figure.savefig(path, format=format, bbox_inches="tight")
 
 
 def _project(table: np.ndarray) -> np.ndarray:

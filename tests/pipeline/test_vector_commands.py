@@ -7,6 +7,7 @@ import pytest
 from typer.testing import CliRunner
 
 import wordbreed
+from wordbreed.infra.tracking import import_mlflow
 from wordbreed.pipeline.cli import app
 
 ODD = "$<b>&\\x$"
@@ -86,3 +87,12 @@ def test_evaluate_defaults_to_gensims_sets(vectors):
     [result] = json.loads(invoke("evaluate", vectors, "--json").stdout)
     assert result["similarity"]["wordsim353"]["pairs"] == 353
     assert result["analogies"]["questions-words"]["questions"] == 19544
+
+
+def test_evaluate_logs_to_mlflow(vectors, pairs, tmp_path):
+    uri = f"sqlite:///{tmp_path}/mlflow.db"
+    invoke("evaluate", vectors, "--similarity", pairs, "--mlflow", uri)
+    client = import_mlflow().MlflowClient(uri)
+    [logged] = client.search_runs([experiment.experiment_id for experiment in client.search_experiments()])
+    assert logged.data.params["words"] == "4"
+    assert logged.data.metrics["similarity/my_pairs__1_/spearman"] == pytest.approx(1)
