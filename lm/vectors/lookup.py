@@ -21,7 +21,7 @@ class Lookup:
     def key(self, word: str) -> str:
         """How the table would spell a word."""
         key = self.normaliser.key(word) if self.normaliser else word
-        return WORD_START + key if self._pieces_model else key
+        return WORD_START + key.removeprefix(WORD_START) if self._pieces_model else key
 
     def row(self, word: str) -> int | None:
         row = self.index.get(self.key(word))

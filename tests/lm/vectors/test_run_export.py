@@ -155,7 +155,7 @@ def test_a_table_of_pieces_is_looked_up_through_them(pieces_run, tmp_path, forma
     vectors = wordbreed.load(source)
     rows = Pieces(pieces_run.corpus.pieces_model).rows("talking")
     assert len(rows) > 1
-    assert "Paris" in vectors and "talking" not in vectors
+    assert "Paris" in vectors and "▁paris" in vectors and "talking" not in vectors
     assert np.array_equal(vectors["Paris"], pieces_run.row("▁paris"))
     assert np.allclose(vectors["Talking"], pieces_run.table()[rows].mean(axis=0))
     assert np.array_equal(vectors.extended(["Talking"])["talking"], vectors["talking"])
