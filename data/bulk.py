@@ -1,6 +1,6 @@
 """The normaliser, at speed: it runs once per distinct chunk of text, and compiled loops do the rest.
 
-text -> chunk ids -> (token pattern, on distinct chunks) -> ids of surface forms, padded by sentence
+text -> chunk ids -> (token pattern, on distinct chunks) -> surface forms -> ids, padded by sentence
 """
 
 import re
@@ -13,76 +13,84 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from .files import Ids
-from .interning import KIND_BITS, SLACK, intern, lay_out
-from .normaliser import Normaliser
-from .sentences import KINDS, STATES, kind_of, step
+from .interning import KIND_BITS, SLACK, Interner, lay_out
+from .normaliser import SPECIALS, Normaliser
+from .sentences import KINDS, KNOWN, STATES, kind_of, step
 from .tokens import UNSPLIT, token_pattern
 
 _moves = (step(*case) for case in product(STATES, KINDS, (False, True)))
 STEPS = np.array([2 * state + starts for starts, state in _moves], np.uint8).reshape(len(STATES), -1, 2)
-BYTES_PER_DISTINCT_CHUNK = 80  # a first guess, for the size of the hash table
-SLICE = 1 << 18
+KIND_OF_LETTER = np.array([kind_of(chr(byte)) for byte in range(256)], np.uint8)
+CHUNKS_AT_ONCE = 1 << 14  # so that their strings stay in cache
 
 
 @dataclass(frozen=True)
 class Tokens:
-    ids: Ids
-    """0 between sentences and at both ends; otherwise the `id` of a row of `forms`."""
+    chunks: Ids
+    """The text: 0 for a line feed, or the number of a distinct chunk."""
+    spelling: Ids
+    """The tokens of each distinct chunk in turn, as `id << KIND_BITS | kind`, and a 0 after each chunk."""
     forms: pa.Table
-    """id, surface, key and count."""
+    """The `id`, `surface`, `key` and `count` of each distinct token. Ids count from 1."""
+
+    def ids(self, renamed: Ids | None = None) -> Ids:
+        """The tokens' ids, or `renamed[id]`, with one 0 between sentences and at both ends."""
+        spelling, starts = self.spelling, _starts(self.spelling)
+        if renamed is not None:
+            spelling = renamed[spelling >> KIND_BITS] << KIND_BITS | spelling & (1 << KIND_BITS) - 1
+        heads = np.where(np.diff(starts) == 2, spelling[starts[:-1]], ~starts[:-1])
+        out = np.empty(2 * self.forms["count"].to_numpy().sum() + 2, np.int32)
+        return out[: lay_out(self.chunks, np.insert(heads, 0, 0), spelling, STEPS, out)]
 
 
 def tokenise(texts: Iterable[pa.Array], normaliser: Normaliser, *, tokenised: bool = False) -> Tokens:
     """The same tokens and sentences as `normaliser` finds in each string of the arrays."""
-    text = np.concatenate([*(_lines(array) for array in texts), np.frombuffer(SLACK, np.uint8)]).data
-    chunks, distinct = intern(text, len(text) // BYTES_PER_DISTINCT_CHUNK)
-    del text
-    tokens, listed = intern(_spaced_out(distinct, tokenised), len(distinct) // 18)
-    surfaces = listed.split("\n")[:-1]
-    packed = np.arange(len(surfaces) + 1, dtype=np.int32) << KIND_BITS
-    if not tokenised:
-        packed[1:] |= np.frombuffer(bytes(map(kind_of, surfaces)), np.uint8)
+    chunks, tokens = Interner(), Interner()
+    for array in texts:
+        chunks.add(joined(pa.concat_arrays([array, pa.array([SLACK], array.type)]), "\n"))
+    # A token takes the line feed after it along, which saves a third of the matches.
+    pattern = re.compile(f"(?:{(UNSPLIT if tokenised else token_pattern()).pattern})\n?")
+    distinct = chunks.distinct()
+    for start in range(0, len(distinct), CHUNKS_AT_ONCE):
+        lines = joined(distinct.slice(start, CHUNKS_AT_ONCE), "\n").to_pybytes().decode()
+        tokens.add(" ".join(pattern.findall(lines)).encode() + SLACK)
+    surfaces, spelling = tokens.distinct(), tokens.ids()
+    keys, kinds = _keys_and_kinds(surfaces, normaliser)
+    numbers = np.arange(len(surfaces) + 1, dtype=np.int32)
+    packed = numbers << KIND_BITS | (0 if tokenised else np.insert(kinds, 0, 0))
 
-    starts = np.concatenate([[0], np.flatnonzero(tokens == 0) + 1]).astype(np.int32)
-    lengths = np.diff(starts)
-    repeats = np.repeat(_histogram(chunks, len(starts))[1:], lengths)
-    counts = np.bincount(tokens, repeats, len(packed)).astype(np.int64)[1:]
-    tokens = packed[tokens]
-    heads = np.concatenate([[0], np.where(lengths == 2, tokens[starts[:-1]], ~starts[:-1])], dtype=np.int32)
-    out = np.empty(2 * counts.sum() + 2, np.int32)
-    length = lay_out(chunks, heads, tokens, STEPS, out)
-    forms = {
-        "id": np.arange(1, len(packed), dtype=np.int32),
-        "surface": pa.array(surfaces, pa.large_string()),
-        "key": pa.array(list(map(normaliser.key, surfaces)), pa.large_string()),
-        "count": counts,
-    }
-    return Tokens(out[:length], pa.table(forms))
+    repeats = np.zeros(len(distinct) + 1, np.int64)
+    np.add.at(repeats, chunks.ids(), 1)  # bincount would first copy the ids to 64 bits
+    counts = np.bincount(spelling, np.repeat(repeats[1:], np.diff(_starts(spelling))), len(numbers))
+    forms = {"id": numbers[1:], "surface": surfaces, "key": keys, "count": counts[1:].astype(np.int64)}
+    return Tokens(chunks.ids(), packed[spelling], pa.table(forms))
+
+
+def _keys_and_kinds(surfaces: pa.Array, normaliser: Normaliser) -> tuple[pa.Array, np.ndarray]:
+    """An ordinary word of ASCII letters needs no Python: only its case matters."""
+    listed = pc.is_in(surfaces, pa.array([*KNOWN, *SPECIALS], surfaces.type))
+    unusual = pc.or_(pc.invert(pc.ascii_is_alpha(surfaces)), listed)
+    others = surfaces.filter(unusual).to_pylist()
+    keys = surfaces if normaliser.settings.keep_case else pc.ascii_lower(surfaces)
+    keys = pc.replace_with_mask(keys, unusual, pa.array(list(map(normaliser.key, others)), keys.type))
+    offsets, data = string_buffers(surfaces)
+    kinds = KIND_OF_LETTER[data[offsets[:-1]]]
+    kinds[unusual.to_numpy(zero_copy_only=False)] = np.frombuffer(bytes(map(kind_of, others)), np.uint8)
+    return keys, kinds
+
+
+def _starts(spelling: Ids) -> Ids:
+    """Where each chunk's tokens start, and the end of the last."""
+    return np.insert(np.flatnonzero(spelling == 0) + 1, 0, 0).astype(np.int32)
+
+
+def string_buffers(strings: pa.LargeStringArray) -> tuple[np.ndarray, np.ndarray]:
+    """The offsets and the bytes of an array that is not a slice."""
+    _, offsets, data = strings.buffers()
+    return np.frombuffer(offsets, np.int64, len(strings) + 1), np.frombuffer(data or b"", np.uint8)
 
 
 def joined(strings: pa.Array, separator: str) -> pa.Buffer:
     """`separator.join(strings)`, without making a Python object of each."""
     row = pa.LargeListArray.from_arrays([0, len(strings)], strings)
     return pc.binary_join(row, pa.scalar(separator, strings.type))[0].as_buffer()
-
-
-def _lines(strings: pa.Array) -> np.ndarray:
-    return np.frombuffer(joined(pa.concat_arrays([strings, pa.array([""], strings.type)]), "\n"), np.uint8)
-
-
-def _spaced_out(distinct: str, tokenised: bool) -> bytes:
-    """Each line with spaces between its tokens. A slice at a time, so the strings stay in cache."""
-    # A token takes the line feed after it along, which saves a third of the matches.
-    pattern = re.compile(f"(?:{(UNSPLIT if tokenised else token_pattern()).pattern})\n?")
-    slices, start = [], 0
-    while start < len(distinct):
-        end = distinct.find("\n", start + SLICE) + 1 or len(distinct)
-        slices.append(" ".join(pattern.findall(distinct, start, end)).encode())
-        start = end
-    return b"".join([*slices, SLACK])
-
-
-def _histogram(ids: Ids, size: int) -> np.ndarray:
-    counts = np.zeros(size, np.int64)
-    np.add.at(counts, ids, 1)  # bincount would first copy the ids to 64 bits
-    return counts

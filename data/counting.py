@@ -1,6 +1,6 @@
 """Counting, in two steps that never hold the corpus or all of its words.
 
-`count` tokenises a batch of parts, once and for all, and writes its ids and a table of its surface
+`count` tokenises a batch of parts, once and for all, and writes its chunks and a table of its surface
 forms, bucketed by key. `merge` sums some of the buckets over all batches and keeps the likely words.
 """
 
@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 
 from ..infra.records import Record
 from ..infra.runner import Task
-from .bulk import tokenise
+from .bulk import string_buffers, tokenise
 from .files import load_table, save_ids, save_table
 from .held_out import split_texts
 from .normaliser import Normaliser
@@ -65,23 +65,20 @@ def count(task: Task, stem: str, batch: Batch, held_out: str, text: TextSettings
     forms = tokens.forms.take(np.argsort(buckets, kind="stable"))
     sizes = np.bincount(buckets, minlength=BUCKETS)
     groups = [forms.slice(end - size, size) for end, size in zip(np.cumsum(sizes), sizes, strict=True)]
-    total = int(forms["count"].to_numpy().sum())
     return {
-        "ids": save_ids(task.store, stem, tokens.ids),
+        "chunks": save_ids(task.store, stem, tokens.chunks),
+        "spelling": save_ids(task.store, f"{stem}-spelling", tokens.spelling),
         "forms": save_table(task.store, stem, *groups),
         "held": save_table(task.store, f"{stem}-held", pa.table({"text": pa.array(held, pa.binary())})),
         "rows": len(forms),
-        "tokens": total,
-        "sentences": len(tokens.ids) - total - 1,
+        "tokens": int(forms["count"].to_numpy().sum()),
     }
 
 
 def _buckets(keys: pa.LargeStringArray) -> np.ndarray:
     """A cheap hash, from each key's length and two of its bytes."""
-    if not len(keys):
-        return np.zeros(0, np.uint8)
-    offsets = np.frombuffer(keys.buffers()[1], np.int64, len(keys) + 1)
-    data, lengths = np.frombuffer(keys.buffers()[2], np.uint8), np.diff(offsets)
+    offsets, data = string_buffers(keys)
+    lengths = np.diff(offsets)
     mixed = data[offsets[1:] - 1] + 7 * data[offsets[:-1] + lengths // 2] + 3 * lengths
     buckets: np.ndarray = (mixed % BUCKETS).astype(np.uint8)
     return buckets

@@ -22,13 +22,13 @@ IDS_AT_ONCE = 1 << 16
 
 def write_shard(task: Task, folder: str, name: str, counted: Record, dictionary: Record) -> Record:
     store = task.store
-    tokens = Tokens(
-        map_ids(store, counted["ids"]), load_table(store, counted["forms"], ["id", "key", "count"])
-    )
+    forms = load_table(store, counted["forms"], ["id", "key", "count"])
+    tokens = Tokens(map_ids(store, counted["chunks"]), map_ids(store, counted["spelling"]), forms)
     ids, counts = _encode(store, tokens, dictionary)
     return {
         "name": save_ids(store, f"{folder}/{name}", ids),
         "length": len(ids),
+        "sentences": len(ids) - int(counts.sum()) - 1,
         "counts": save_table(store, f"{folder}/scratch/{name}-counts", pa.table({"count": counts})),
     }
 
@@ -43,7 +43,7 @@ def write_validation(
         lines = [chunk for table in tables for chunk in table["text"].chunks]
         tokens = tokenise(lines, Normaliser(text), tokenised=tokenised)
         stretches.append(_encode(store, tokens, dictionary)[0][1:])
-        total += int(np.count_nonzero(tokens.ids))
+        total += int(tokens.forms["count"].to_numpy().sum())
     return {"name": save_ids(store, f"{folder}/validation", np.concatenate(stretches)), "tokens": total}
 
 
@@ -52,15 +52,13 @@ def _encode(store: Store, tokens: Tokens, dictionary: Record) -> tuple[Ids, np.n
     forms, size = tokens.forms, dictionary["sizes"][-1]
     numbers, counts = forms["id"].to_numpy(), np.zeros(len(forms) + 1)
     counts[numbers] = forms["count"].to_numpy()
-    blocks = [slice(start, start + IDS_AT_ONCE) for start in range(0, len(tokens.ids), IDS_AT_ONCE)]
     if dictionary["pieces"]:
         pieces = Pieces(store.fetch_verified(dictionary["pieces"]).read_bytes())
         spelling = Ragged.of([[PADDING], *pieces.rows_of_each(forms.sort_by("id")["key"].to_pylist())])
-        ids = np.concatenate([spelling.expand(tokens.ids[block]) for block in blocks])
-        return ids, spelling.spread(counts, size)
+        ids = tokens.ids()
+        blocks = np.array_split(ids, len(ids) // IDS_AT_ONCE + 1)
+        return np.concatenate([spelling.expand(block) for block in blocks]), spelling.spread(counts, size)
     words = load_table(store, dictionary["words"])["word"]
-    rows, ids = np.full(len(counts), PADDING, np.int32), np.empty_like(tokens.ids)
+    rows = np.full(len(counts), PADDING, np.int32)
     rows[numbers] = pc.index_in(forms["key"], words).fill_null(UNKNOWN).to_numpy()
-    for block in blocks:  # `take` widens its indices, which then stay in cache
-        rows.take(tokens.ids[block], out=ids[block], mode="clip")
-    return ids, np.bincount(rows, counts, size)
+    return tokens.ids(rows), np.bincount(rows, counts, size)

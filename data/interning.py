@@ -1,18 +1,19 @@
 """The two compiled loops of the bulk path. Neither knows what a token is.
 
-`intern` numbers the distinct chunks between ASCII white space, so that Python sees each only once.
+`Interner` numbers the distinct chunks between ASCII white space, so that Python sees each only once.
 `lay_out` replaces each chunk by its tokens, and walks the sentence automaton to place the padding.
 """
 
 import numpy as np
+import pyarrow as pa
 from numba import njit
 from numpy.typing import NDArray
 
 from .compiling import Bytes, compiled, signed
-from .files import Ids
+from .files import Ids, Offsets
 
 LINE_FEED = 0  # the id of a line feed; chunks count from 1
-SLACK = b"\n" * 24  # text is read sixteen bytes at a time, so it must end with this
+SLACK = b"\n" + b" " * 23  # text is read sixteen bytes at a time, so it must end with this
 KIND_BITS = 4
 
 Words = NDArray[np.uint64]
@@ -21,22 +22,69 @@ ZERO, ONE, EIGHT = U(0), U(1), U(8)
 ONES, MIX = U(0x0101010101010101), U(0x9E3779B97F4A7C15)
 OWN_KEY = 15  # a chunk of up to this many bytes is its own key
 AT_ONCE = 2048
+FIRST_SLOTS, FIRST_BYTES = 9_000, 1 << 27
 
 
-def intern(text: bytes | memoryview, expected: int) -> tuple[Ids, str]:
-    """An id for each chunk and line feed, and the distinct chunks in order of id, a line each."""
-    assert bytes(text[-len(SLACK) :]) == SLACK and len(text) < 1 << 31
-    # Pages that are never written cost no memory.
-    ids, pool = np.empty(len(text), np.int32), np.empty(len(text), np.uint8)
-    data = np.frombuffer(text, np.uint8)
-    eights = np.ndarray(len(data) - 7, U, data, strides=(1,))  # little-endian, from each byte
-    slots = 2 * expected + 64
-    while True:
-        table, found = np.zeros((slots, 3), U), np.empty((5, AT_ONCE + 1), U)
-        count, used = _intern(data, eights, pool, table, found, ids)
-        if count >= 0:
-            return ids[:count], str(pool[:used].data, "utf-8")
-        slots *= 3
+class Interner:
+    def __init__(self) -> None:
+        # Pages that are never written cost no memory, so these three grow in long strides.
+        self._ids, self._pool, self._ends = (
+            np.empty(0, np.int32),
+            np.empty(0, np.uint8),
+            np.zeros(1, np.int64),
+        )
+        self._table = np.zeros((FIRST_SLOTS, 3), U)
+        self._count = self._distinct = 0
+
+    def add(self, text: bytes | pa.Buffer) -> None:
+        data = np.frombuffer(text, np.uint8)
+        assert data[-len(SLACK) :].tobytes() == SLACK
+        eights = np.ndarray(len(data) - 7, U, data, strides=(1,))  # little-endian, from each byte
+        self._ids = _with_room(self._ids, self._count, len(data))
+        self._pool = _with_room(self._pool, self._ends[self._distinct], len(data))
+        self._ends = _with_room(self._ends, self._distinct + 1, len(data) // 2)
+        at, found = 0, np.empty((5, AT_ONCE + 1), U)
+        while True:
+            arrays = (self._table, found, self._pool, self._ends, self._ids)
+            at, self._count, self._distinct = _intern(data, eights, *arrays, at, self._count, self._distinct)
+            if at < 0:
+                return
+            full, self._table = self._table, np.zeros((3 * len(self._table), 3), U)
+            _move(full, self._table)
+
+    def ids(self) -> Ids:
+        """An id for each chunk and line feed so far."""
+        return self._ids[: self._count]
+
+    def distinct(self) -> pa.LargeStringArray:
+        """The chunks, in the order of their ids."""
+        buffers = pa.py_buffer(self._ends), pa.py_buffer(self._pool)
+        return pa.LargeStringArray.from_buffers(self._distinct, *buffers)
+
+
+def _with_room(array: np.ndarray, used: int, more: int) -> np.ndarray:
+    if used + more <= len(array):
+        return array
+    larger = np.empty(max(2 * (used + more), FIRST_BYTES // array.itemsize), array.dtype)
+    larger[:used] = array[:used]
+    return larger
+
+
+@njit(inline="always")
+def _slot(low: np.uint64, high: np.uint64, table: Words) -> np.uint64:
+    mixed = (low + (high ^ (high >> U(31))) * MIX) * MIX
+    return ((mixed >> U(32)) * U(len(table))) >> U(32)
+
+
+@compiled
+def _move(full: Words, table: Words) -> None:
+    for old in range(len(full)):
+        if full[old, 2]:
+            slot = _slot(full[old, 0], full[old, 1], table)
+            while table[slot, 2]:
+                slot = (slot + ONE) % U(len(table))
+            for column in range(3):
+                table[slot, column] = full[old, column]
 
 
 @njit(inline="always")
@@ -65,8 +113,7 @@ def _find(data: Bytes, eights: Words, begin: int, end: int, table: Words, found:
                 low = ((low ^ (low >> U(29))) + data[at + length]) * MIX
                 length += ONE
             high |= ONE << U(63)
-        mixed = (low + (high ^ (high >> U(31))) * MIX) * MIX
-        slot = ((mixed >> U(32)) * U(len(table))) >> U(32)
+        slot = _slot(low, high, table)
         found[0, index], found[1, index], found[2, index], found[4, index] = low, high, slot, length
     # With no branch between them these reads overlap, and then the slots are in cache.
     touched = ZERO
@@ -77,39 +124,49 @@ def _find(data: Bytes, eights: Words, begin: int, end: int, table: Words, found:
 
 
 @compiled
-def _intern(data: Bytes, eights: Words, pool: Bytes, table: Words, found: Words, ids: Ids) -> tuple[int, int]:
-    """A slot holds a key of two words, then an id and a place in the pool. -1 if the table fills."""
-    count, used, distinct, slots = ZERO, ZERO, ZERO, U(len(table))
-    end = len(data) - len(SLACK) + 1
-    for begin in range(0, end, AT_ONCE):
-        chunks = _find(data, eights, begin, min(begin + AT_ONCE, end), table, found)
-        for index in range(chunks):
+def _intern(
+    data: Bytes,
+    eights: Words,
+    table: Words,
+    found: Words,
+    pool: Bytes,
+    ends: Offsets,
+    ids: Ids,
+    at: int,
+    count: int,
+    distinct: int,
+) -> tuple[int, int, int]:
+    """A slot holds a key of two words, and an id. Returns -1, or where to go on in a larger table."""
+    end, slots = len(data) - len(SLACK) + 1, U(len(table))
+    for begin in range(at, end, AT_ONCE):
+        if 3 * (distinct + AT_ONCE) > 2 * len(table):
+            return begin, count, distinct
+        for index in range(_find(data, eights, begin, min(begin + AT_ONCE, end), table, found)):
             low, high, slot = found[0, index], found[1, index], found[2, index]
             start, length = found[3, index], found[4, index]
-            entry = U(LINE_FEED)
+            number = U(LINE_FEED)
             while length:
-                entry = table[slot, 2]
-                if table[slot, 0] == low and table[slot, 1] == high and entry:
-                    place, same = entry & U(0xFFFFFFFF), ZERO
-                    while length > OWN_KEY and same < length and pool[place + same] == data[start + same]:
-                        same += ONE
-                    if length <= OWN_KEY or (same == length and pool[place + same] == 10):
+                number = table[slot, 2]
+                if table[slot, 0] == low and table[slot, 1] == high:
+                    if length <= OWN_KEY:
                         break
-                elif not entry:
-                    distinct += ONE
-                    if distinct * U(4) > slots * U(3):
-                        return -1, 0
-                    entry = (distinct << U(32)) | used
-                    table[slot, 0], table[slot, 1], table[slot, 2] = low, high, entry
+                    place, same = U(ends[number - ONE]), ZERO
+                    while same < length and pool[place + same] == data[start + same]:
+                        same += ONE
+                    if same == length and place + length == ends[number]:
+                        break
+                elif not number:
+                    place = U(ends[distinct])
                     for offset in range(length):
-                        pool[used + offset] = data[start + offset]
-                    pool[used + length] = 10
-                    used += length + ONE
+                        pool[place + offset] = data[start + offset]
+                    distinct += 1
+                    ends[distinct], number = place + length, U(distinct)
+                    table[slot, 0], table[slot, 1], table[slot, 2] = low, high, number
                     break
                 slot = slot + ONE if slot + ONE < slots else ZERO
-            ids[count] = entry >> U(32)
-            count += ONE
-    return signed(count), signed(used)
+            ids[U(count)] = number
+            count += 1
+    return -1, count, distinct
 
 
 @compiled

@@ -19,6 +19,7 @@ SPECIALS = ("PADDING", "UNKNOWN")
 Span = tuple[int, int]
 
 CHUNK = re.compile(r"\n|[^\x00-\x20]+")
+ORDINARY = re.compile(r"[A-Za-z0-9][A-Za-z0-9.,:/&-]*")  # which is plain already
 NUMBER = re.compile(r"\d+(?:[.,٫٬]\d+)*")
 ARABIC_MARKS = r"\u0610-\u061a\u0640\u064b-\u065f\u0670\u06d6-\u06dc\u06df-\u06e4\u06e7\u06e8\u06ea-\u06ed"
 SILENT = re.compile(f"[{SPACE}{INVISIBLE}{ARABIC_MARKS}]+")
@@ -62,8 +63,10 @@ class Normaliser:
     def key(self, token: str) -> str:
         """The dictionary's spelling of a token. It is never empty, and holds no white space."""
         settings = self.settings
-        if not (token.isascii() and token.isalpha()):
+        if not ORDINARY.fullmatch(token):
             token = self._plain(token)
+        if not (settings.keep_digits or token.isalpha()):
+            token = NUMBER.sub("0", token)
         if not settings.keep_case:
             return token.lower()
         return token.capitalize() if token in SPECIALS else token
@@ -80,8 +83,7 @@ class Normaliser:
         if token.isalpha():
             return token
         token = FANCY.sub(lambda match: PLAIN[match[0]], token)
-        token = PENN.get(token.lower(), token)
-        return token if self.settings.keep_digits else NUMBER.sub("0", token)
+        return PENN.get(token.lower(), token)
 
     def to_record(self) -> Record:
         return {"version": VERSION, **dataclasses.asdict(self.settings)}

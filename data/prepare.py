@@ -147,7 +147,7 @@ def _make(
         "report": {
             "unit": settings.unit,
             "tokens": tokens,
-            "sentences": sum(result["sentences"] for _, result in counted),
+            "sentences": sum(shard["sentences"] for shard in shards),
             "distinct_words": sum(share["distinct"] for share in merged),
             "held_out_documents": held["documents"],
             "held_out_tokens": validation["tokens"],
@@ -182,7 +182,8 @@ def token_lines(store: Store, corpus: Record) -> Iterator[bytes]:
 def _lines(store: Store, batch: Batch, held_out: str, normaliser: Normaliser) -> Iterator[bytes]:
     tokens = tokenise(split_texts(store, batch.parts, held_out, []), normaliser, tokenised=batch.tokenised)
     keys = pa.concat_arrays([pa.array(["\n"], pa.large_string()), *tokens.forms["key"].chunks])
-    edges = np.flatnonzero(tokens.ids == 0)
+    text = tokens.ids()
+    edges = np.flatnonzero(text == 0)
     for first in range(0, len(edges) - 1, 50_000):
-        ids = tokens.ids[edges[first] + 1 : edges[first : first + 50_001][-1] + 1]
+        ids = text[edges[first] + 1 : edges[first : first + 50_001][-1] + 1]
         yield (joined(keys.take(ids), " ").to_pybytes() + b" ").replace(b" \n ", b"\n")

@@ -62,7 +62,7 @@ def token_pattern() -> re.Pattern[str]:
     )
     rest = rf"(?:(?:{joint})\w{inner}*+)*+"
     # The alternatives with this are short cuts, which spare most words the costlier cases after them.
-    plain_end = r'(?=[\s;)"]|,\s)'
+    plain_end = r'(?=[\s;)"]|,\D)'
     alternatives = [
         r"\n",
         r'[,()"]|\.(?=\s)',

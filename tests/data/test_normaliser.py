@@ -116,14 +116,15 @@ def test_any_text_loses_nothing_visible_and_gives_sound_keys():
 
 
 def test_the_bulk_path_agrees_with_the_normaliser():
-    texts = random_texts(3000) + [f"{'long' * 5}{number} w{number}" for number in range(2000)]
+    texts = random_texts(3000) + [f"{'long' * 5}{number} w{number}" for number in range(9000)]
     found = tokenise([pa.array(texts[:10]), pa.array(texts[10:])], PLAIN)
     surfaces = ["", *found.forms["surface"].to_pylist()]
     expected = [""]
     for text in texts:
         for sentence in PLAIN.sentences(text):
             expected += [*(text[start:end] for start, end in sentence), ""]
-    assert [surfaces[id_] for id_ in found.ids] == expected
+    assert [surfaces[id_] for id_ in found.ids()] == expected
+    assert found.forms["key"].to_pylist() == list(map(PLAIN.key, surfaces[1:]))
     assert found.forms["count"].to_pylist()[:50] == [expected.count(surface) for surface in surfaces[1:51]]
 
 
