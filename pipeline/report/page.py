@@ -68,7 +68,8 @@ class Report:
 def _neighbours(rounds: list[Round]) -> list[tuple[int, dict[str, list[tuple[str, bool]]]]]:
     """For a few rounds from first to last, each word's neighbours, and whether each was in the row above."""
     picked = {round(index * (len(rounds) - 1) / (NEIGHBOUR_ROUNDS - 1)) for index in range(NEIGHBOUR_ROUNDS)}
-    rows, before = [], {}
+    rows = []
+    before: dict[str, list[str]] = {}
     for one in (one for index, one in enumerate(rounds) if index in picked):
         now = {word: near for word, *near in one.neighbours}
         marked = {word: [(each, each in before.get(word, ())) for each in near] for word, near in now.items()}
