@@ -104,4 +104,4 @@ def _parts(weights: Weights) -> dict[str, Floats]:
 
 
 def _error(found: Floats, expected: Floats) -> float:
-    return float(np.linalg.norm(found - expected) / max(np.linalg.norm(expected), 1e-4))
+    return float(np.linalg.norm(found - expected)) / max(float(np.linalg.norm(expected)), 1e-4)

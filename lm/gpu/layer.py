@@ -5,6 +5,9 @@ for a centre. Vectors go from the table straight into a product, and their gradi
 word's sum. Sums are kept in float32. `cursor` points to the step whose words to read.
 """
 
+# Triton reads annotations as its own types, so kernels have none.
+# mypy: allow-untyped-defs, allow-incomplete-defs
+
 import triton
 import triton.language as tl
 

@@ -4,6 +4,9 @@ A program keeps the context sums of some windows of one group in registers, and 
 group's negatives. `sums` and `slopes` have the rows of the contexts, the centres, then those copies.
 """
 
+# Triton reads annotations as its own types, so kernels have none.
+# mypy: allow-untyped-defs, allow-incomplete-defs
+
 import triton
 import triton.language as tl
 

@@ -1,5 +1,8 @@
 """The draws of `lm/sampler.py`, bit for bit, from a block of ids that lies on the card."""
 
+# Triton reads annotations as its own types, so kernels have none.
+# mypy: allow-untyped-defs, allow-incomplete-defs
+
 from functools import cached_property
 
 import torch

@@ -46,7 +46,7 @@ class Step:
         self.sums = zeros(batch + candidates, net.hidden)
         self.slopes = torch.zeros_like(self.sums, dtype=torch.bfloat16)
         self.violations = zeros(self.tiles, each, self.tile)
-        self.shares = torch.tensor(violator_shares(each, settings), device=net.table.device)
+        self.shares = torch.tensor(violator_shares(each), device=net.table.device)
         self._replay: Callable[[], None] | None = None
 
     def run(self, windows: Tensor, negatives: Tensor, rates: Tensor | None) -> Tensor:

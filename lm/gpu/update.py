@@ -4,6 +4,9 @@ Each kernel clears the gradients that it has used. Triton may give one number to
 barrier stands between reading an array and writing it. `rates` has the rows of `optimiser.step_rates`.
 """
 
+# Triton reads annotations as its own types, so kernels have none.
+# mypy: allow-untyped-defs, allow-incomplete-defs
+
 import triton
 import triton.language as tl
 
