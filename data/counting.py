@@ -52,6 +52,7 @@ def batches(
         run = list(group)
         sizes = np.array([part["bytes"] + 1 for part in run])
         count = -(-sizes.sum() // BATCH_BYTES)
+        count += count % 2 if count > 1 else 0  # an odd one would leave one of two workers idle
         places = (np.cumsum(sizes) - sizes / 2) * count // sizes.sum()  # batches of nearly one size
         for place in np.unique(places):
             yield Batch([run[index] for index in np.flatnonzero(places == place)], *alike)
@@ -120,9 +121,7 @@ def merge(
             tables = [_summed(pa.concat_tables(tables), "surface")]
     forms = _summed(pa.concat_tables(tables), "surface")
     keys = _summed(forms.drop_columns("surface"), "key")
-    eligible = keys.filter(pc.field("count") >= wanted.min_count)
-    if wanted.whole_words:
-        eligible = eligible.filter(pc.less_equal(pc.utf8_length(eligible["key"]), LONGEST_WORD))
+    eligible = eligible_words(keys, wanted.min_count) if wanted.whole_words else keys
     likely = [commonest(eligible, column, wanted.most)["key"] for column in keys.column_names[2:]]
     chunks = [
         chunk for array in [*likely, load_table(task.store, wanted.listed)["key"]] for chunk in array.chunks
@@ -151,6 +150,11 @@ def _summed(table: pa.Table, by: str) -> pa.Table:
     return pa.table(
         {name: encoded.dictionary if name == by else reduced(table[name]) for name in table.column_names}
     )
+
+
+def eligible_words(keys: pa.Table, min_count: int) -> pa.Table:
+    short = pc.less_equal(pc.utf8_length(keys["key"]), LONGEST_WORD)
+    return keys.filter(pc.and_(pc.greater_equal(keys["count"], min_count), short))
 
 
 def commonest(table: pa.Table, column: str, most: int) -> pa.Table:

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from ..infra.errors import InputError
 from ..infra.records import Record
 from ..infra.runner import Task
-from .counting import LONGEST_WORD, commonest
+from .counting import commonest, eligible_words
 from .files import load_table, save_table
 from .normaliser import SPECIALS, Normaliser
 from .pieces import WORD_START, Pieces, train_pieces
@@ -54,9 +54,8 @@ def choose_words(
     store = task.store
     keys = pa.concat_tables(load_table(store, share["keys"]) for share in merged)
     table = load_table(store, given)
-    listed, inherited = (
-        table.filter(pc.field("inherited") == flag)["key"].to_pylist() for flag in (False, True)
-    )
+    flags = table["inherited"]
+    listed, inherited = (table["key"].filter(mask).to_pylist() for mask in (pc.invert(flags), flags))
     model = None
     if settings.unit == "pieces":
         top = _ranked(keys, "weighted", KEYS_TO_TRAIN_PIECES)
@@ -67,8 +66,7 @@ def choose_words(
             words = Pieces(draft.path.read_bytes()).words[len(SPECIALS) :]
         model = draft.name
     else:
-        keys = keys.filter(pc.field("count") >= settings.min_count)
-        keys = keys.filter(pc.less_equal(pc.utf8_length(keys["key"]), LONGEST_WORD))
+        keys = eligible_words(keys, settings.min_count)
         words = listed or _ranked(keys, "weighted", settings.sizes[-1])["key"].to_pylist()
     if not words:
         raise InputError(
@@ -80,26 +78,23 @@ def choose_words(
         words += _ranked(new, f"addition {stage}", more)["key"].to_pylist()
         sizes += [len(words)] if len(words) > sizes[-1] else []
     words = list(dict.fromkeys([*SPECIALS, *words, *inherited]))
-    rows = pa.array(words, pa.large_string())
-
-    forms = pa.concat_tables(load_table(store, share["forms"]) for share in merged)
-    # A piece stands for a surface form only if it is the whole word.
-    spelled = (
-        pc.binary_join_element_wise(_large(WORD_START), forms["key"], _large("")) if model else forms["key"]
-    )
-    forms = (
-        forms.append_column("row", pc.index_in(spelled, rows)).drop_null().select(["surface", "row", "count"])
-    )
+    table = pa.table({"word": pa.array(words, pa.large_string())})
     return {
-        "words": save_table(store, f"{folder}/scratch/words", pa.table({"word": rows})),
+        "words": save_table(store, f"{folder}/scratch/words", table),
         "sizes": [*(size + len(SPECIALS) for size in sizes[:-1]), len(words)],
         "pieces": model,
-        "surfaces": save_table(store, f"{folder}/surfaces", _ranked(forms, "count", MOST_SURFACES)),
     }
 
 
-def _large(text: str) -> pa.Scalar:
-    return pa.scalar(text, pa.large_string())
+def write_surfaces(task: Task, folder: str, merged: Sequence[Record], dictionary: Record) -> Record:
+    """The spellings of the dictionary's words in the text, commonest first."""
+    forms = pa.concat_tables(load_table(task.store, share["forms"]) for share in merged)
+    keys = forms["key"]
+    if dictionary["pieces"]:  # a piece stands for a surface form only if it is the whole word
+        keys = pc.utf8_replace_slice(keys, 0, 0, WORD_START)
+    rows = pc.index_in(keys, load_table(task.store, dictionary["words"])["word"])
+    forms = forms.append_column("row", rows).drop_null().select(["surface", "row", "count"])
+    return {"name": save_table(task.store, f"{folder}/surfaces", _ranked(forms, "count", MOST_SURFACES))}
 
 
 def _ranked(table: pa.Table, column: str, most: int) -> pa.Table:

@@ -18,7 +18,7 @@ from ..infra.store import Store
 from .bulk import joined, tokenise
 from .corpus import UNKNOWN, Corpus
 from .counting import Batch, Wanted, batches, bucket_shares, count, merge
-from .dictionary import choose_words, keys_wanted, read_word_list
+from .dictionary import choose_words, keys_wanted, read_word_list, write_surfaces
 from .documents import document_texts, make_documents
 from .encoding import write_shard, write_validation
 from .files import VERSION, check_version, clear_scratch, load_list, load_table, save_table
@@ -78,7 +78,7 @@ def make_corpus(
         }
         wanted = Wanted(
             keys_wanted(dictionary, len(listed)),
-            dictionary.min_count if dictionary.unit == "words" else 1,
+            dictionary.min_count,
             dictionary.unit == "words",
             save_table(store, f"{folder}/scratch/given", pa.table(given)),
         )
@@ -124,12 +124,15 @@ def _make(
     [dictionary] = runner.run("Choosing words", [Unit(f"{scratch}/dictionary", choose_words, choice)])
 
     held_texts = [(result["held"], batch.tokenised) for batch, result in counted]
-    units = [Unit(f"{scratch}/validation", write_validation, (folder, held_texts, text, dictionary))]
+    units = [
+        Unit(f"{scratch}/surfaces", write_surfaces, (folder, merged, dictionary)),
+        Unit(f"{scratch}/validation", write_validation, (folder, held_texts, text, dictionary)),
+    ]
     filled = [(batch, result) for batch, result in counted if result["tokens"]]
     for index, (_, result) in enumerate(filled):
         shard = f"shard-{index:05}"
         units.append(Unit(f"{scratch}/{shard}", write_shard, (folder, shard, result, dictionary)))
-    validation, *shards = runner.run("Writing shards", units)
+    surfaces, validation, *shards = runner.run("Writing shards", units)
     if not validation["tokens"]:
         raise _too_little(tokens, documents)
 
@@ -139,7 +142,9 @@ def _make(
     )
     words = load_table(store, dictionary["words"]).append_column("count", [counts])
     return {
-        **{key: dictionary[key] for key in ("sizes", "pieces", "surfaces")},
+        "sizes": dictionary["sizes"],
+        "pieces": dictionary["pieces"],
+        "surfaces": surfaces["name"],
         "dictionary": save_table(store, f"{folder}/dictionary", words),
         "shards": [{"name": s["name"], "length": s["length"], "weight": weight} for s, weight in weighted],
         "validation": validation["name"],

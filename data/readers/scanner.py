@@ -234,11 +234,7 @@ def scan(
             if top >= TARGET:
                 start = stack[depth, 1]
                 alone = prose and out[start - 1] == LF and text[at] == LF
-                if (
-                    top == TARGET
-                    and stack[depth, 2] >= 0
-                    and _is_hidden(out, start, size, prefixes, False, alone)
-                ):
+                if top == TARGET and _is_hidden(out, start, size, prefixes, False, alone):
                     top = HIDDEN_LINK
                 size, depth, dropped = start if top == HIDDEN_LINK else size, depth - 1, top == HIDDEN_LINK
         elif byte == BAR and top == TARGET:

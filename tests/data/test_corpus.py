@@ -166,6 +166,8 @@ def test_pieces_nest_and_spell_the_text(shop, spaces):
         lengths.append(len(rows))
     assert lengths[0] > lengths[1] > lengths[2]
     assert UNKNOWN in pieces.rows("q")
+    assert all(corpus.words[row] == f"▁{surface}" for surface, row, _ in corpus.surface_forms())
+    assert "。" in [surface for surface, _, _ in corpus.surface_forms()]
 
 
 class Crashing(Runner):

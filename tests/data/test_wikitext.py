@@ -29,7 +29,7 @@ def clean():
         ("[[Datei:X.jpg|mini|Ein [[Turm]]]] Der Ort ist alt. [[Kategorie:Ort]]", "Der Ort ist alt."),
         ("[[Bild:X.JPG|mini|Ein\n\nTurm]]Alt.[[Κατηγορία:Α]]\n[[fr:Tarn]]", "Alt."),
         ("Alt.\n[[تصنيف:مدن]]\n* [[3:10 to Yuma]]", "Alt.\n3:10 to Yuma"),
-        ("[[:Kategorie:Ort|Orte]] and [[otter]]s", "Orte and otters"),
+        ("[[:Kategorie:Ort|Orte]] [[:Kategorie:Ort]] and [[otter]]s", "Orte and otters"),
         ("Tools:\n* A saw cuts wood.\n#: So does an axe.", "Tools:\nA saw cuts wood.\nSo does an axe."),
         ("'''Bold''', ''it'''s'' and l''''eau'''", "Bold, its and l'eau"),
         ("A [https://a.example/?b=c site] [//a.example] [sic].", "A site [sic]."),
