@@ -1,15 +1,18 @@
 """Prepared corpora for the training benchmarks, made once and kept in the cache."""
 
+import ast
 import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 
 from common import CACHE, DATA
 
 import wordbreed
 from wordbreed.data.corpus import Corpus
+from wordbreed.infra.records import fingerprint
 from wordbreed.infra.store import open_store
 from wordbreed.pipeline.manifest import Manifest
 
@@ -34,3 +37,11 @@ def scratch_copy(folder: Path) -> Iterator[Path]:
         shutil.copytree(folder, copy, copy_function=lambda old, new: Path(new).hardlink_to(old))
         (copy / ".lock").unlink()
         yield copy
+
+
+@cache
+def training_version() -> str:
+    """Cached rows of our own training are measured again when its code changes."""
+    root = Path(wordbreed.__file__).parent
+    files = [path for folder in ("lm", "lm/cpu", "breeding") for path in sorted((root / folder).glob("*.py"))]
+    return fingerprint([ast.dump(ast.parse(path.read_text())) for path in files])

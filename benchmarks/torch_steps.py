@@ -35,7 +35,7 @@ def eager_step(words: int, shape: ModelSettings) -> Step:
 def compiled_step(
     words: int, shape: ModelSettings, *, compile_update: bool, device: str = "cpu", **options
 ) -> Step:
-    """Our own algorithm (split layer, shared negatives, row AdaGrad, Adam) under torch.compile and bfloat16."""
+    """Our algorithm (split layer, shared negatives, row AdaGrad, Adam) under torch.compile and bfloat16."""
     centre, dimensions = shape.window // 2, shape.dimensions
     table = torch.randn(words, dimensions, device=device) * 0.01
     squares = torch.full((words,), 1e-6, device=device)

@@ -80,9 +80,35 @@ def children(
 ) -> list[Child]:
     """The best parent unchanged, and then mutants of each parent in turn, for round `number`."""
     rates = [name for name in RATES if name in space]
-    sizes = [name for name in SIZES if name in space]
+    moves = (
+        _ladder(rates, count - 1)
+        if number == 1 and rates
+        else _moves(space, count - 1, stride, number, random)
+    )
+    ranks = [(index + 1) % len(parents) for index in range(count - 1)]
+    mutants = (
+        Child(rank, _mutate(parents[rank], move, space)) for rank, move in zip(ranks, moves, strict=False)
+    )
+    return [Child(0, parents[0]), *mutants]
+
+
+def _ladder(rates: list[str], count: int) -> list[dict[str, float]]:
+    """The first round only finds the rates' order of magnitude. It looks further down than up, since a rate
+    that is too low only wastes the round, and one that is too high does lasting damage."""
+    rungs = sorted((rung for rung in range(-count, count + 1) if rung), key=lambda rung: abs(rung + 0.6))[
+        :count
+    ]
+    closeness = min(2 / max(map(abs, rungs), default=1), 1)
+    return [dict.fromkeys(rates, FIRST_STRIDE ** (rung * closeness)) for rung in rungs]
+
+
+def _moves(
+    space: Space, count: int, stride: float, number: int, random: np.random.Generator
+) -> list[dict[str, float]]:
+    """Factors for genes, in families of three: rates up, the same rates down, and one size changed."""
+    rates, sizes = ([name for name in names if name in space] for names in (RATES, SIZES))
     moves: list[dict[str, float]] = []
-    while len(moves) < count - 1:
+    while len(moves) < count:
         # Rates are usually wrong together; after the first rounds, each is also tried alone.
         choices = [rates, *([name] for name in rates)]
         moved = choices[(max(number - 2, 0) + len(moves) // 3) % len(choices)]
@@ -91,13 +117,9 @@ def children(
         resized = [{str(random.choice(sizes)): SIZE_STRIDE ** random.choice([-1, 1])}] if sizes else []
         family = pair + resized
         moves += (
-            family if count > len(family) else [family[index] for index in random.permutation(len(family))]
+            family if count >= len(family) else [family[index] for index in random.permutation(len(family))]
         )
-    ranks = [(index + 1) % len(parents) for index in range(count - 1)]
-    mutants = (
-        Child(rank, _mutate(parents[rank], move, space)) for rank, move in zip(ranks, moves, strict=False)
-    )
-    return [Child(0, parents[0]), *mutants]
+    return moves
 
 
 def _mutate(genes: Genes, factors: dict[str, float], space: Space) -> Genes:
@@ -114,5 +136,5 @@ def _mutate(genes: Genes, factors: dict[str, float], space: Space) -> Genes:
                 size for size in (value + step, value - step) if max(low, least) <= size <= min(high, most)
             )
             changed = next(fitting, value)
-        genes = replace(genes, **{name: changed})
+        genes = replace(genes, **{name: changed})  # type: ignore[arg-type]
     return genes

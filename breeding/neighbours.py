@@ -21,6 +21,9 @@ def watched_neighbours(corpus: Corpus, checkpoint: str, size: int, watch: Sequen
 
 def _sample(corpus: Corpus) -> list[str]:
     """The paper's first example if the text has it, then words from all through the first dictionary."""
-    words = [word for word in corpus.words[UNKNOWN + 1 : corpus.sizes[0]] if word.isalpha()]
+    first = corpus.words[UNKNOWN + 1 : corpus.sizes[0]]
+    words = [word for word in first if word.isalpha()]
+    if corpus.pieces_model:
+        words = [piece[1:] for piece in first if piece.startswith("▁") and piece[1:].isalpha()]
     spread = [words[len(words) >> shift] for shift in range(WORDS, 0, -1) if words]
     return list(dict.fromkeys(["france"] * ("france" in words) + spread))[:WORDS]

@@ -17,6 +17,7 @@ class Placement:
     device: Literal["cpu", "cuda"]
     cpus: int
     gpus: float
+    variants: int
     side_by_side: int
 
 
@@ -29,11 +30,11 @@ def place(train: TrainSettings, variants: int, nodes: Sequence[Node]) -> Placeme
         sharing = min(math.ceil(variants / gpus), MOST_ON_ONE_GPU)
         slots = sum(min(node.cpus, int(node.gpus * sharing)) for node in nodes)
         # Ray counts in ten-thousandths, and three thirds must fit on one card.
-        return Placement("cuda", 1, math.floor(1e4 / sharing) / 1e4, min(slots, variants))
+        return Placement("cuda", 1, math.floor(1e4 / sharing) / 1e4, variants, min(slots, variants))
     most = max((node.cpus for node in nodes), default=0)
     require(
         train.threads <= most, "train.threads", train.threads, f"no node or worker pool has over {most} CPUs"
     )
     return Placement(
-        "cpu", train.threads, 0.0, min(sum(node.cpus // train.threads for node in nodes), variants)
+        "cpu", train.threads, 0.0, variants, min(sum(node.cpus // train.threads for node in nodes), variants)
     )

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..data.corpus import Corpus
 from ..infra.records import Record, fingerprint
-from ..lm.budget import default_windows, operations
+from ..lm.budget import default_windows, operations, windows_in_pass
 from ..lm.segment import Segment, dictionary_sizes
 from ..lm.settings import ModelSettings, TrainSettings
 from .genes import Genes
@@ -40,7 +40,7 @@ class Plan:
         breeding: BreedingSettings,
         origin: Origin | None = None,
     ) -> "Plan":
-        windows = train.windows or default_windows(corpus, train)
+        windows = train.windows or default_windows(windows_in_pass(corpus, train))
         # A continued run already knows the common words.
         train = replace(train, windows=windows, curriculum=0.0 if origin else train.curriculum)
         return Plan(corpus.record, seed, model, train, breeding, origin)

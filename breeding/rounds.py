@@ -60,7 +60,8 @@ class Rounds:
         if not ranked(candidates):
             kept = f"Round {number - 1} is intact in {self.store.uri}. " if self.last else ""
             raise WordbreedError(
-                f"Every variant diverged in round {number}. {kept}Lower train.vector_rate and train.dense_rate."
+                f"Every variant diverged in round {number}. {kept}"
+                "Lower train.vector_rate and train.dense_rate."
             )
         if merged := self._merge(number, parents, ranked(candidates)):
             candidates.append(compare(merged, candidates[0], remaining))

@@ -5,22 +5,23 @@ A lower rate also pays a handicap: it always looks better for a while, because i
 the weights, which the schedule will do for every lineage by the end.
 """
 
-import math
 from collections.abc import Sequence
 
 from ..infra.records import Record
 from ..lm.validation import STANDARD_ERRORS, paired_difference
 from .settings import RATES
 
-TIMIDITY = 0.0  # share of the loss that halving one rate gains at once, at the start of the schedule
+# Halving both rates gains about this share of the loss at once, times the share of the run still to come.
+TIMIDITY = 0.18
 
 
 def compare(candidate: Record, unchanged: Record, remaining: float) -> Record:
     """The candidate, with its difference from the unchanged child, and the `merit` that ranks it."""
     if candidate["loss"] is None:
         return {**candidate, "difference": None, "standard_error": None, "merit": None}
-    halvings = sum(math.log2(unchanged["genes"][rate] / candidate["genes"][rate]) for rate in RATES)
-    merit = candidate["loss"] * (1 + TIMIDITY * remaining * halvings)
+    rates = [(unchanged["genes"][name], candidate["genes"][name]) for name in RATES]
+    caution = sum((before - after) / max(before, after) for before, after in rates)
+    merit = candidate["loss"] * (1 + TIMIDITY * remaining * caution)
     difference = error = None
     if unchanged["loss"] is not None:
         difference, error = paired_difference(candidate["parts"], unchanged["parts"])
@@ -29,5 +30,5 @@ def compare(candidate: Record, unchanged: Record, remaining: float) -> Record:
 
 
 def ranked(candidates: Sequence[Record]) -> list[Record]:
-    """Those that did not diverge, the best first. A tie goes to the earlier, and the unchanged child is first."""
+    """Those that did not diverge, the best first. A tie goes to the earliest: the unchanged child."""
     return sorted((each for each in candidates if each["merit"] is not None), key=lambda each: each["merit"])

@@ -14,7 +14,7 @@ from ..infra.store import Store
 from ..lm.engines import open_engine
 from ..lm.reshaping import merge, resize, respell
 from ..lm.segment import Trainer
-from ..lm.state import State, first_weights
+from ..lm.state import Position, State, first_weights
 from ..lm.validation import Pairs
 from .genes import Genes
 from .plan import Plan
@@ -35,14 +35,14 @@ def _save(store: Store, stem: str, state: State) -> str:
 
 def found_lineage(task: Task, name: str, plan: Plan) -> Record:
     """The state that the first round starts from."""
-    corpus, random = Corpus(task.store, plan.corpus), plan.random(0)
+    corpus, random, train = Corpus(task.store, plan.corpus), plan.random(0), plan.train
+    state = State(first_weights(corpus.sizes[-1], plan.model, train.first_scale, random, train.damping))
     if plan.origin:
         earlier = load_state(task.store, plan.origin.checkpoint)
         old_words = json.loads(task.store.fetch_verified(plan.origin.words).read_bytes())
         weights = resize(respell(earlier.weights, old_words, corpus.words, random), plan.model, random)
-        state = State(weights, replace(earlier.position, block=0, batch=0))
-    else:
-        state = State(first_weights(corpus.sizes[-1], plan.model, plan.train.first_scale, random))
+        # AdaGrad starts afresh with the schedule, or each month would learn less than the last.
+        state = State(replace(weights, squares=state.weights.squares), Position(steps=earlier.position.steps))
     return {"file": _save(task.store, name, state)}
 
 
@@ -85,7 +85,7 @@ def train_variant(
                 return
         resumed = time.monotonic()
 
-    record = {
+    record: Record = {
         "windows": done * plan.train.batch,
         "seconds": seconds,
         "started": so_far["started"],

@@ -30,7 +30,7 @@ def loopback_only() -> Iterator[Any]:
         import ray
         from ray._private import node, ray_constants
 
-        # Even without a dashboard, the API server asks the clouds' metadata addresses, and no option stops it.
+        # Even with no dashboard, the API server asks the clouds' metadata addresses. No option stops it.
         with (
             mock.patch.object(node.Node, "start_api_server"),
             mock.patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False),

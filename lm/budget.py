@@ -17,5 +17,6 @@ def windows_in_pass(corpus: Corpus, settings: TrainSettings) -> float:
     return float((counts * keep_probabilities(counts, settings.subsample)).sum())
 
 
-def default_windows(corpus: Corpus, settings: TrainSettings) -> int:
-    return round(windows_in_pass(corpus, settings) * 5)
+def default_windows(one_pass: float) -> int:
+    """A small corpus is read many times, and even the largest is read whole."""
+    return round(max(1500 * one_pass ** (2 / 3), 1.1 * one_pass))

@@ -6,13 +6,12 @@ from numpy.typing import NDArray
 from .settings import ModelSettings, TrainSettings
 
 MEAN_DECAY, SQUARE_DECAY, ADAM_EPSILON = 0.9, 0.999, 1e-8
-FIRST_SQUARES = 1e-6  # AdaGrad's accumulator before a row's first update
 WARM_UP = 0.01
 
 
-def violator_shares(negatives: int, settings: TrainSettings) -> NDArray[np.float32]:
+def violator_shares(negatives: int) -> NDArray[np.float32]:
     """A violator's weight in its window's gradient, by the number of violators."""
-    return (np.maximum(np.arange(negatives + 1), 1.0) ** -settings.share_power).astype(np.float32)
+    return (1 / np.maximum(np.arange(negatives + 1), 1.0)).astype(np.float32)
 
 
 def step_rates(

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
-from .optimiser import ADAM_EPSILON, MEAN_DECAY, SQUARE_DECAY, violator_shares
+from .optimiser import ADAM_EPSILON, MEAN_DECAY, SQUARE_DECAY
 from .settings import TrainSettings
 from .state import Floats, Weights
 
@@ -16,11 +16,9 @@ def score(vectors: Tensor, hidden: Tensor, bias: Tensor, output: Tensor) -> Tens
     return functional.hardtanh(vectors.flatten(-2) @ hidden.flatten(0, 1) + bias) @ output
 
 
-def ranking_losses(
-    table: Tensor, hidden: Tensor, bias: Tensor, output: Tensor, windows: Tensor, negatives: Tensor
-) -> Tensor:
+def ranking_losses(values: list[Tensor], windows: Tensor, negatives: Tensor) -> Tensor:
     """max(0, 1 - f(x) + f(x with another centre)), for each window and each negative of its group."""
-    centre = windows.shape[1] // 2
+    (table, hidden, bias, output), centre = values, windows.shape[1] // 2
     negatives = negatives.repeat_interleave(len(windows) // len(negatives), dim=0)
     corrupted = windows[:, None].repeat(1, negatives.shape[1], 1)
     corrupted[:, :, centre] = negatives
@@ -45,7 +43,7 @@ class ReferenceEngine:
     def losses(self, windows: NDArray[np.int32], negatives: NDArray[np.int32]) -> Floats:
         batches = zip(self._tensor(windows), self._tensor(negatives), strict=True)
         return (
-            torch.stack([ranking_losses(*self._values(), *batch).mean(1) for batch in batches]).cpu().numpy()
+            torch.stack([ranking_losses(self._values(), *batch).mean(1) for batch in batches]).cpu().numpy()
         )
 
     def _tensor(self, words: NDArray[np.int32]) -> Tensor:
@@ -57,9 +55,8 @@ class ReferenceEngine:
     def _step(self, windows: Tensor, negatives: Tensor, rates: list[float]) -> Tensor:
         vector_rate, hidden_rate, output_rate, decay = rates
         values = [value.detach().requires_grad_() for value in self._values()]
-        losses = ranking_losses(*values, windows, negatives)  # type: ignore[call-arg]
-        shares = torch.tensor(violator_shares(negatives.shape[1], self.settings), device=self.device)
-        rows, *dense = torch.autograd.grad(losses.sum(1) @ shares[(losses > 0).sum(1)], values)
+        losses = ranking_losses(values, windows, negatives)
+        rows, *dense = torch.autograd.grad((losses.sum(1) / (losses > 0).sum(1).clamp(min=1)).sum(), values)
 
         adaptive = self.settings.optimiser == "adaptive"
         table, squares = self.arrays["table"], self.arrays["squares"]

@@ -35,7 +35,7 @@ def resize(old: Weights, shape: ModelSettings, random: np.random.Generator) -> W
         array[2] = earlier[2].mean()
     new.hidden[0, :, :, : len(units)] = new.output[0] = 0
     new.hidden[:, new_words, : len(dimensions), : len(units)] = old.hidden[
-        np.ix_(range(3), old_words, dimensions, units)
+        np.ix_(np.arange(3), old_words, dimensions, units)
     ]
     new.bias[:, : len(units)], new.output[:, : len(units)] = old.bias[:, units], old.output[:, units]
     table = old.table[:, dimensions]
@@ -51,12 +51,12 @@ def _strongest(strengths: Floats, count: int) -> NDArray[np.int64]:
 def respell(
     old: Weights, old_words: Sequence[str], words: Sequence[str], random: np.random.Generator
 ) -> Weights:
-    """Weights for another dictionary, in which each old word keeps its vector."""
+    """Weights for another dictionary, in which each old word keeps its vector, but not its AdaGrad sum."""
     new = first_weights(len(words), old.shape, NEW_SCALE, random)
     rows = {word: row for row, word in enumerate(old_words)}
     sources = np.array([rows.get(word, -1) for word in words])
     known = sources >= 0
-    new.table[known], new.squares[known] = old.table[sources[known]], old.squares[sources[known]]
+    new.table[known] = old.table[sources[known]]
     return replace(old, table=new.table, squares=new.squares)
 
 

@@ -42,8 +42,8 @@ class Distribution:
         noise[[PADDING, UNKNOWN]] = 0
         if np.count_nonzero(noise) < 2:
             raise InputError(
-                f"The text uses fewer than two of the dictionary's first {len(counts) - 2} words, so there is "
-                "nothing to rank. Add text, or check dictionary.word_list and dictionary.sizes."
+                f"The text uses fewer than two of the dictionary's first {len(counts) - 2} words, so "
+                "there is nothing to rank. Add text, or check dictionary.word_list and dictionary.sizes."
             )
         keep = np.ceil(keep_probabilities(counts, subsample) * CERTAIN).astype(np.uint32)
         alias = np.zeros((len(noise), 2), np.uint32)

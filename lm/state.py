@@ -10,8 +10,7 @@ from safetensors import safe_open
 from safetensors.numpy import save
 
 from ..infra.errors import RunFolderError
-from .optimiser import FIRST_SQUARES
-from .settings import ModelSettings
+from .settings import ModelSettings, TrainSettings
 
 VERSION = 1
 Floats = NDArray[np.float32]
@@ -64,7 +63,13 @@ class State:
         return State(weights, Position(**header["position"]))
 
 
-def first_weights(rows: int, shape: ModelSettings, scale: float, random: np.random.Generator) -> Weights:
+def first_weights(
+    rows: int,
+    shape: ModelSettings,
+    scale: float,
+    random: np.random.Generator,
+    damping: float = TrainSettings.damping,
+) -> Weights:
     """Vectors of the given scale, and dense weights uniform within 1 / sqrt(fan-in)."""
 
     def dense(fan_in: int, *size: int) -> Floats:
@@ -75,7 +80,7 @@ def first_weights(rows: int, shape: ModelSettings, scale: float, random: np.rand
     inputs = shape.window * shape.dimensions
     return Weights(
         table=random.standard_normal((rows, shape.dimensions), np.float32) * np.float32(scale),
-        squares=np.full(rows, FIRST_SQUARES, np.float32),
+        squares=np.full(rows, damping, np.float32),
         hidden=dense(inputs, shape.window, shape.dimensions, shape.hidden),
         bias=dense(inputs, shape.hidden),
         output=dense(shape.hidden, shape.hidden),

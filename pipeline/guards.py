@@ -12,7 +12,7 @@ WITHOUT_EFFECT = ("train.device", "breeding.watch")
 
 def refusal(store: Store, reason: str) -> RunFolderError:
     return RunFolderError(
-        f"{store.uri} {reason}. Nothing was changed. Use a new folder, or add --force to replace its contents."
+        f"{store.uri} {reason}. Nothing was changed. Use a new folder, or add --force to replace it."
     )
 
 

@@ -59,7 +59,7 @@ class Manifest:
         for folder in (*STAGE_FOLDERS, EXPORT):
             if store.names(folder):
                 raise RunFolderError(
-                    f"{store.uri} is not a run folder, but has files in {folder}/. Give a new folder to --out."
+                    f"{store.uri} is not a run folder, but has files in {folder}/. Use a new folder."
                 )
         return Manifest()
 

@@ -22,6 +22,7 @@ from .presets import PRESETS
 
 Overrides = Mapping[str, object] | Sequence[str]
 """`{"model.window": 9}`, `{"model": {"window": 9}}`, or `["model.window=9"]`."""
+SWITCHES_OR_LISTS = ("extract.tokenised", "extract.wrapped")
 
 
 @dataclass(frozen=True)
@@ -104,8 +105,7 @@ def decode(
         for each in tables:
             table = table.setdefault(each, {})
             require(isinstance(table, dict), setting, table, "give a table")
-        one_of_many = isinstance(defaults[setting], list) and not isinstance(value, list | tuple)
-        table[name] = [value] if one_of_many else dict(value) if isinstance(value, Mapping) else value
+        table[name] = _as_meant(value, defaults[setting], setting)
     try:
         return TypeAdapter(Settings).validate_python(nested)
     except ValidationError as error:
@@ -114,6 +114,16 @@ def decode(
         raise SettingsError(
             f"{setting} = {first['input']!r} is not allowed: {first['msg'].lower()}."
         ) from None
+
+
+def _as_meant(value: object, default: object, setting: str) -> object:
+    """Where a list is wanted, one value or several with commas between will do."""
+    if isinstance(value, Mapping):
+        return dict(value)
+    wants_list = isinstance(default, list) or (setting in SWITCHES_OR_LISTS and isinstance(value, str))
+    if not wants_list or isinstance(value, list | tuple):
+        return value
+    return [each.strip() for each in value.split(",") if each] if isinstance(value, str) else [value]
 
 
 def _flatten(layer: Mapping[str, Any]) -> Record:
@@ -139,7 +149,7 @@ def _parse_assignment(assignment: str) -> tuple[str, object]:
     """The value is TOML; a list may drop its brackets, and a string its quotes."""
     key, equals, text = assignment.partition("=")
     require(bool(equals), "--set", assignment, "write KEY=VALUE")
-    for spelling in (text, f"[{text}]"):
+    for spelling in (text, f"[{text}]", text.lower()):
         try:
             return key.strip(), tomllib.loads(f"value = {spelling}")["value"] if text.strip() else ""
         except tomllib.TOMLDecodeError:

@@ -50,7 +50,7 @@ class Stages:
         manifest = self.manifest
         if documents["name"] != manifest.documents or (corpus and corpus["name"] != manifest.corpus):
             self._drop_training("was trained on another corpus or dictionary")
-            manifest.documents, manifest.corpus = documents["name"], corpus and corpus["name"]
+            manifest.documents, manifest.corpus = documents["name"], corpus["name"] if corpus else None
         manifest.save(self.store)
 
     def train(self, command: str, views: Views) -> None:

@@ -54,8 +54,8 @@ def run_state(store: Store, manifest: Manifest) -> str:
 def describe_round(finished: Record, rounds: int) -> str:
     best, seconds = winners(finished)[0], finished["finished"] - finished["started"]
     return (
-        f"Round {finished['number']} of {rounds}: loss {best['loss']:.4f} with {finished['dictionary']:,} words, "
-        f"{best['name']} won ({duration(seconds)})"
+        f"Round {finished['number']} of {rounds}: loss {best['loss']:.4f} with "
+        f"{finished['dictionary']:,} words, {best['name']} won ({duration(seconds)})"
     )
 
 
@@ -70,7 +70,7 @@ def summary(run: Record) -> str:
     if training := run["training"]:
         lines.append(
             f"Training: {len(run['rounds'])} of {training['rounds']} rounds of {training['variants']} "
-            f"{'variant' if training['variants'] == 1 else 'variants'}, {training['windows']:,} windows a lineage"
+            f"variant{'s' * (training['variants'] > 1)}, {training['windows']:,} windows a lineage"
         )
     if run["rounds"]:
         lines += _round_table(run["rounds"])
@@ -83,7 +83,9 @@ def summary(run: Record) -> str:
 
 
 def _round_table(rounds: list[Record]) -> list[str]:
-    rows = [("round", "words", "winner", "loss", "window", "hidden", "vector rate", "dense rate")]
+    rows: list[tuple[str, ...]] = [
+        ("round", "words", "winner", "loss", "window", "hidden", "vector rate", "dense rate")
+    ]
     for finished in rounds:
         best = winners(finished)[0]
         genes = (f"{best['genes'][name]:g}" for name in ("window", "hidden", "vector_rate", "dense_rate"))
@@ -95,6 +97,6 @@ def _round_table(rounds: list[Record]) -> list[str]:
                 f"{best['loss']:.4f}",
                 *genes,
             )
-        )  # type: ignore[arg-type]
+        )
     widths = [max(map(len, column)) + 2 for column in zip(*rows, strict=True)]
     return ["".join(map(str.rjust, row, widths)) for row in rows]

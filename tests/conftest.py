@@ -1,5 +1,6 @@
 import logging
 import os
+import random
 import uuid
 from pathlib import Path
 
@@ -43,3 +44,70 @@ def s3_bucket(s3_endpoint, monkeypatch, tmp_path):
     bucket = f"bucket-{uuid.uuid4().hex[:8]}"
     boto3.Session().client("s3").create_bucket(Bucket=bucket)
     return f"s3://{bucket}"
+
+
+def write_text(path, documents=200, seed=0, extra=()):
+    """A toy language in which words of a class share their contexts. A document a line."""
+    classes = {
+        "L": "france spain italy peru chile kenya ghana nepal",
+        "N": "otter heron badger weasel falcon lizard beaver rabbit",
+        "V": "chased watched followed carried greeted startled",
+        "A": "quick brown sleepy hungry clever gentle",
+        "D": "monday tuesday friday sunday",
+    }
+    words = {mark: text.split() for mark, text in classes.items()}
+    words["N"] += extra
+    forms = ["The A N V the N .", "A N V a N in L on D .", "We flew from L to L .", "On D the N was A ."]
+    chance = random.Random(seed)
+
+    def sentence():
+        text = " ".join(
+            chance.choice(words[each]) if each in words else each for each in chance.choice(forms).split()
+        )
+        return text[0].upper() + text[1:]
+
+    path.write_text("".join(" ".join(sentence() for _ in range(8)) + "\n" for _ in range(documents)))
+    return path
+
+
+@pytest.fixture(scope="session")
+def toy_writer():
+    return write_text
+
+
+@pytest.fixture(scope="session")
+def toy_text(tmp_path_factory):
+    return write_text(tmp_path_factory.mktemp("text") / "toy.txt")
+
+
+@pytest.fixture(scope="session")
+def toy_settings():
+    """Enough to learn the toy language in a moment, with no Ray and no MLflow."""
+    return {
+        "workers": 1,
+        "tracking.enabled": False,
+        "dictionary.sizes": [20, 100],
+        "dictionary.held_out": 0.1,
+        "model.window": 5,
+        "model.dimensions": 8,
+        "model.hidden": 16,
+        "train.windows": 60_000,
+        "train.batch": 128,
+        "train.subsample": 0.01,
+        "breeding.rounds": 3,
+        "breeding.variants": 3,
+    }
+
+
+@pytest.fixture(scope="session")
+def toy_corpus(toy_text, tmp_path_factory):
+    from wordbreed.data.corpus import Corpus
+    from wordbreed.data.prepare import make_corpus, make_documents, plan_documents
+    from wordbreed.data.settings import DictionarySettings, ExtractSettings, TextSettings
+    from wordbreed.infra.runner import Runner
+    from wordbreed.infra.store import open_store
+
+    runner = Runner(open_store(tmp_path_factory.mktemp("corpus")))
+    documents = make_documents(plan_documents([str(toy_text)], ExtractSettings()), runner)
+    dictionary = DictionarySettings(sizes=(20, 100), held_out=0.1)
+    return Corpus(runner.store, make_corpus(documents, TextSettings(), dictionary, runner))

@@ -89,6 +89,6 @@ class CpuEngine:
                 pairs=new_pairs(net.hidden, group, negatives, lanes),
                 rows=new_row_gradients(net.table, batch * self.shape.window + groups * negatives, lanes),
                 top_gradients=floats(lanes, 2, net.top.shape[2]),
-                shares=violator_shares(negatives, self.settings),
+                shares=violator_shares(negatives),
             )
         return self.scratch[batch, groups, negatives]

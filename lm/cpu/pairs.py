@@ -95,7 +95,7 @@ def find_violators(
         losses = losses + loss
         lanes = positive_lanes(loss)
         while lanes:
-            violators[count] = first + trailing_zeros(lanes)
+            violators[count] = first + trailing_zeros(lanes)  # type: ignore[call-arg]
             count += 1
             lanes &= lanes - 1
     return count, total(losses)

@@ -23,11 +23,11 @@ FLOAT, INT32, INT64 = ir.FloatType(), ir.IntType(32), ir.IntType(64)
 FLOATS = ir.VectorType(FLOAT, LANES)
 
 # Kernels allocate nothing, so they do without reference counts, and without checks for division by zero.
-KERNEL = {"_nrt": False, "error_model": "numpy", "nogil": True}
-kernel = njit(**KERNEL, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+KERNEL: Any = {"_nrt": False, "error_model": "numpy", "nogil": True}
+kernel: Any = njit(**KERNEL | {"no_cpython_wrapper": True, "no_cfunc_wrapper": True})
 
 
-class VectorType(types.Type):  # type: ignore[misc]
+class VectorType(types.Type):
     pass
 
 

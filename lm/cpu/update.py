@@ -67,7 +67,7 @@ def _collect(gradients: RowGradients, lane: int, word: int, slot: int) -> bool:
             own, added = gradients.sums[lane], gradients.sums[other]
             for column in range(0, own.shape[1], LANES):
                 store(own, slot, column, load(own, slot, column) + load(added, theirs, column))
-        other = other + 1 if other + 1 < lanes else 0
+        other = (other + 1) * (other + 1 < lanes)
     return True
 
 

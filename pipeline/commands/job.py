@@ -42,10 +42,21 @@ def run(
 
     _show(
         job.run(
-            inputs, out, settings or (), config=config, preset=preset, origin=origin, ray=ray, publish=publish,
-            period=period, day=day, time_limit=time_limit, dry_run=dry_run, force=force,
+            inputs,
+            out,
+            settings or (),
+            config=config,
+            preset=preset,
+            origin=origin,
+            ray=ray,
+            publish=publish,
+            period=period,
+            day=day,
+            time_limit=time_limit,
+            dry_run=dry_run,
+            force=force,
         )
-    )  # fmt: skip
+    )
 
 
 def prepare(
@@ -67,10 +78,19 @@ def prepare(
 
     _show(
         job.prepare(
-            inputs, out, settings or (), until, config=config, preset=preset, origin=origin, ray=ray,
-            time_limit=time_limit, dry_run=dry_run, force=force,
+            inputs,
+            out,
+            settings or (),
+            until,
+            config=config,
+            preset=preset,
+            origin=origin,
+            ray=ray,
+            time_limit=time_limit,
+            dry_run=dry_run,
+            force=force,
         )
-    )  # fmt: skip
+    )
 
 
 def train(
@@ -89,10 +109,16 @@ def train(
 
     _show(
         job.train(
-            folder, settings or (), config=config, preset=preset, publish=publish,
-            time_limit=time_limit, dry_run=dry_run, force=force,
+            folder,
+            settings or (),
+            config=config,
+            preset=preset,
+            publish=publish,
+            time_limit=time_limit,
+            dry_run=dry_run,
+            force=force,
         )
-    )  # fmt: skip
+    )
 
 
 def breed(
@@ -112,7 +138,14 @@ def breed(
 
     _show(
         job.breed(
-            folder, settings or (), config=config, preset=preset, ray=ray, publish=publish,
-            time_limit=time_limit, dry_run=dry_run, force=force,
+            folder,
+            settings or (),
+            config=config,
+            preset=preset,
+            ray=ray,
+            publish=publish,
+            time_limit=time_limit,
+            dry_run=dry_run,
+            force=force,
         )
-    )  # fmt: skip
+    )

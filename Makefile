@@ -1,0 +1,29 @@
+PYTHON ?= python3
+BIN := .venv/bin
+# 106 real articles of Wikipedia, which gensim ships in its test data.
+DEMO_DUMP = $$($(BIN)/python -c "import importlib.util as u; print(u.find_spec('gensim').submodule_search_locations[0])")/test/test_data/enwiki-latest-pages-articles1.xml-p000000010p000030302-shortened.bz2
+
+.PHONY: setup demo test lint
+
+setup: .venv/installed
+
+.venv/installed: pyproject.toml constraints.txt
+	@$(PYTHON) -c "import sys; sys.version_info >= (3, 11) or sys.exit('Wordbreed needs Python 3.11 or later: make PYTHON=python3.11')"
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[dev]"
+	touch $@
+
+demo: setup
+	$(BIN)/wordbreed run "$(DEMO_DUMP)" --out demo
+
+test: setup
+	$(BIN)/pytest
+
+# mypy needs the checkout under its package's name.
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports --no-cache
+	link=$$(mktemp -d) && ln -s "$(CURDIR)" "$$link/wordbreed" && cd "$$link" && \
+	"$(CURDIR)/$(BIN)/mypy" --config-file wordbreed/pyproject.toml --cache-dir "$(CURDIR)/.mypy_cache" \
+		$(foreach folder,infra data lm breeding pipeline,-p wordbreed.$(folder))

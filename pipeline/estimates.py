@@ -1,0 +1,115 @@
+"""`--dry-run`: a job's time and disk, from its files' sizes and a moment of training on this machine."""
+
+import math
+import shutil
+import time
+from dataclasses import replace
+
+import numpy as np
+
+from ..breeding.placement import Placement
+from ..data.corpus import Corpus
+from ..data.formats import SKIPPED
+from ..data.plan import DocumentPlan
+from ..data.report import describe_size
+from ..infra.errors import SettingsError
+from ..infra.messages import duration
+from ..infra.records import Record
+from ..infra.runner import Runner
+from ..infra.store import DiskStore
+from ..lm.budget import default_windows, windows_in_pass
+from ..lm.engines import open_engine
+from ..lm.optimiser import step_rates
+from ..lm.state import first_weights
+from .manifest import Manifest
+from .settings import Settings
+
+# Rough figures for English Wikipedia, on one core.
+UNPACKED_PER_BYTE, TEXT_PER_DUMP_BYTE, BYTES_PER_TOKEN, CENTRES_PER_TOKEN = 3.7, 0.35, 5.2, 0.42
+UNPACKED_BYTES_A_SECOND = 20e6
+
+
+def estimate(
+    runner: Runner,
+    settings: Settings,
+    plan: DocumentPlan | None,
+    manifest: Manifest,
+    placement: Placement | None,
+) -> Record:
+    store, nodes, train = runner.store, runner.nodes(), settings.train
+    cores = max(sum(node.cpus for node in nodes), 1)
+    if plan and not manifest.corpus:
+        unpacked, text = _sizes(plan)
+        tokens = text / BYTES_PER_TOKEN
+        rows, one_pass = (
+            min(settings.dictionary.sizes[-1], math.ceil(tokens / 10)) + 2,
+            tokens * CENTRES_PER_TOKEN,
+        )
+        seconds, disk = unpacked / UNPACKED_BYTES_A_SECOND / cores, 0.6 * text + 8 * tokens
+    else:
+        corpus = Corpus(store, manifest.stage(store, "corpus"))
+        tokens, rows, one_pass = (
+            corpus.record["report"]["tokens"],
+            corpus.sizes[-1],
+            windows_in_pass(corpus, train),
+        )
+        seconds = disk = 0.0
+    lines = [
+        f"Nothing was written to {store.uri}. These are rough estimates.",
+        f"Resources: {len(nodes)} node(s), {cores} core(s), {sum(node.gpus for node in nodes):g} GPU(s)",
+        f"Corpus: {tokens:,.0f} tokens, {duration(seconds)} to prepare",
+    ]
+    if placement:
+        windows, rate = train.windows or default_windows(one_pass), _windows_a_second(settings, rows)
+        training = windows / rate * math.ceil(placement.variants / placement.side_by_side)
+        # A round holds each variant's result and checkpoint, the parents and the merger; the export is text.
+        disk += (
+            rows
+            * settings.model.dimensions
+            * (4 * (2 * placement.variants + settings.breeding.winners + 2) + 12)
+        )
+        seconds += training
+        lines.append(
+            f"Training: {placement.variants} x {windows:,} windows on {placement.device}, "
+            f"{placement.side_by_side} at a time: {duration(training)} at this machine's CPU speed "
+            f"({rate:,.0f} windows a second)"
+        )
+    lines.append(f"In all: {duration(seconds)}, and {describe_size(round(disk))} of disk at the peak")
+    if isinstance(store, DiskStore):
+        free = shutil.disk_usage(
+            next(path for path in (store.root, *store.root.parents) if path.exists())
+        ).free
+        if free < disk:
+            raise SettingsError(
+                f"The job needs about {describe_size(round(disk))}, and {store.uri} has "
+                f"{describe_size(free)} free. Free some space, or use another disk."
+            )
+    return {"estimate": lines, "tokens": round(tokens), "seconds": seconds, "disk_bytes": round(disk)}
+
+
+def _sizes(plan: DocumentPlan) -> tuple[float, float]:
+    """The inputs' bytes once unpacked, and the bytes of text in them. A URL is judged by its name."""
+    unpacked = text = 0.0
+    for source in plan.inputs:
+        for entry in (entry for entry in source.entries if entry.format not in SKIPPED):
+            packed = entry.compression or entry.file.name.lower().endswith(
+                (".bz2", ".gz", ".xz", ".zst", ".zip")
+            )
+            size = entry.file.size * (UNPACKED_PER_BYTE if packed else 1)
+            dump = entry.format == "dump" or (source.url and ".xml" in entry.file.name.lower())
+            unpacked, text = unpacked + size, text + size * (TEXT_PER_DUMP_BYTE if dump else 1)
+    return unpacked, text
+
+
+def _windows_a_second(settings: Settings, rows: int) -> float:
+    shape, train, random = settings.model, replace(settings.train, device="cpu"), np.random.default_rng(0)
+    engine = open_engine(first_weights(rows, shape, train.first_scale, random), train)
+    steps = max(16_384 // train.batch, 1)
+    sizes = (train.batch, shape.window), (train.batch // train.group, train.negatives)
+    words = [(rows ** random.random((steps, *size)) - 1).astype(np.int32) for size in sizes]  # Zipf's law
+    rates = step_rates(np.full(steps, 0.5), np.arange(1, steps + 1), shape, train)
+    engine.train(words[0], words[1], rates)
+    started, done = time.perf_counter(), 0
+    while (seconds := time.perf_counter() - started) < 0.5:
+        done += engine.train(words[0], words[1], rates).size
+    return done / seconds

@@ -1,0 +1,108 @@
+import errno
+import shutil
+
+import pytest
+
+from wordbreed.breeding import rounds, units
+from wordbreed.breeding.history import winners
+from wordbreed.breeding.plan import Plan
+from wordbreed.breeding.settings import BreedingSettings
+from wordbreed.data.corpus import Corpus
+from wordbreed.infra.errors import WordbreedError
+from wordbreed.infra.runner import Runner
+from wordbreed.infra.store import open_store
+from wordbreed.lm.budget import operations
+from wordbreed.lm.settings import ModelSettings, TrainSettings
+from wordbreed.lm.state import State
+
+
+@pytest.fixture
+def start(toy_corpus, tmp_path):
+    store = open_store(shutil.copytree(toy_corpus.store.root, tmp_path / "run"))
+
+    def start(train=(), **breeding):
+        settings = TrainSettings(**{"windows": 120_000, "batch": 64, "subsample": 0.01, **dict(train)})
+        plan = Plan.of(
+            Corpus(store, toy_corpus.record),
+            0,
+            ModelSettings(5, 8, 16),
+            settings,
+            BreedingSettings(**breeding),
+        )
+        return rounds.Rounds(plan, Runner(store), 60)
+
+    return start
+
+
+def checkpoints(job):
+    return {name for name in job.store.names("training") if name.endswith(".safetensors")}
+
+
+def test_children_load_their_recorded_parents_while_old_checkpoints_are_pruned(start, monkeypatch):
+    loaded, load = [], units.load_state
+    monkeypatch.setattr(units, "load_state", lambda store, name: loaded.append(name) or load(store, name))
+    job, parents = (
+        start(
+            rounds=20, winners=2, space={"dimensions": (4, 12), "window": (3, 9), "dense_rate": (1e-4, 0.1)}
+        ),
+        None,
+    )
+    for finished in job.play():
+        variants = finished["candidates"][:4]
+        if parents:
+            assert loaded[:4] == [parents[each["parent"]]["file"] for each in variants]
+            assert {each["parent"] for each in variants} == set(parents)
+            assert variants[0]["genes"] == next(iter(parents.values()))["genes"]
+        shapes = [
+            ModelSettings(*(each["genes"][k] for k in ("window", "dimensions", "hidden")))
+            for each in variants
+        ]
+        spent = [
+            each["windows"] * operations(shape, job.plan.train)
+            for each, shape in zip(variants, shapes, strict=True)
+        ]
+        assert max(spent) < 1.03 * min(spent)
+        parents = {each["name"]: each for each in winners(finished)}
+        assert checkpoints(job) == {each["file"] for each in parents.values()}
+        loaded.clear()
+    assert finished["number"] == 20
+    assert winners(finished)[0]["loss"] < 0.3
+
+
+def test_a_variant_that_diverges_never_wins(start):
+    sgd = {"optimiser": "sgd", "schedule": "constant", "vector_rate": 0.01, "dense_rate": 0.01}
+    job = start(sgd, rounds=2, space={"dense_rate": (0.01, 1e8)})
+    job.space = {"dense_rate": (0.01, 1e38)}
+    next(job.play())
+    job.last["stride"] = 1e40
+    [finished] = job.play()
+    diverged = [each["name"] for each in finished["candidates"] if each["loss"] is None]
+    assert diverged
+    assert not set(diverged) & set(finished["winners"])
+
+
+def test_when_all_diverge_the_last_good_round_is_intact(start):
+    job = start(
+        {"optimiser": "sgd", "vector_rate": 0.01, "dense_rate": 0.01}, rounds=3, space={"hidden": (8, 32)}
+    )
+    [good] = winners(next(job.play()))
+    good["genes"] |= {"vector_rate": 1e38, "dense_rate": 1e38}
+    with pytest.raises(WordbreedError, match=r"Every variant diverged in round 2\. Round 1 is intact"):
+        list(job.play())
+    assert units.load_state(job.store, good["file"]).weights.finite
+
+
+def test_a_disk_that_fills_during_a_save_costs_only_that_variant(start, monkeypatch):
+    job = start(rounds=2)
+    [good] = winners(next(job.play()))
+
+    def fill(state, path):
+        path.write_bytes(b"half")
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    with monkeypatch.context() as patched:
+        patched.setattr(State, "save", fill)
+        with pytest.raises(OSError, match="No space"):
+            list(job.play())
+    assert checkpoints(job) == {good["file"]}
+    assert [each["number"] for each in start(rounds=2).play()] == [2]

@@ -1,0 +1,93 @@
+import os
+import platform
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from wordbreed.lm.cpu.engine import CpuEngine
+from wordbreed.lm.cpu.products import BFLOAT16
+from wordbreed.lm.reference import ReferenceEngine
+from wordbreed.lm.settings import ModelSettings, TrainSettings
+from wordbreed.lm.state import first_weights
+
+ROWS, BATCH = 300, 384
+TOLERANCE = 1e-2 if BFLOAT16 else 5e-4
+
+
+def problem(shape, group, negatives, steps=1):
+    random = np.random.default_rng(0)
+    weights = first_weights(ROWS, shape, 1.0, random)
+    weights.output[0] *= 5  # so that some windows have no violator
+    weights.squares[:] = 1
+    for array in (weights.table, weights.hidden):
+        array.view(np.uint32)[:] &= 0xFFFF0000  # exact in bfloat16, or units near an edge would flip
+    for array in (weights.hidden, weights.bias, weights.output):
+        array[1], array[2] = random.normal(0, 0.1, array[1].shape), 1
+    windows = random.integers(0, ROWS, (steps, BATCH, shape.window), dtype=np.int32)
+    others = random.integers(0, ROWS, (steps, BATCH // group, negatives), dtype=np.int32)
+    return weights, windows, others, np.tile(np.float32([0.05, 0.002, 0.001, 0.1]), (steps, 1))
+
+
+@pytest.mark.parametrize("optimiser", ["adaptive", "sgd"])
+@pytest.mark.parametrize(
+    ("shape", "group", "negatives", "threads"),
+    [
+        (ModelSettings(11, 50, 100), 32, 16, 1),
+        (ModelSettings(3, 7, 33), 1, 1, 2),
+        (ModelSettings(5, 101, 17), 6, 19, 3),
+        (ModelSettings(3, 300, 64), 192, 40, 1),
+        (ModelSettings(7, 32, 48), 384, 5, 2),
+    ],
+)
+def test_steps_agree_with_autograd(shape, group, negatives, threads, optimiser):
+    weights, *batches = problem(shape, group, negatives)
+    settings = TrainSettings(optimiser=optimiser, threads=threads)
+    fast, reference = CpuEngine(weights, settings), ReferenceEngine(weights, settings)
+    np.testing.assert_allclose(fast.train(*batches), reference.train(*batches), atol=1e-4)
+    for name, before in vars(weights).items():
+        ours, theirs = (getattr(engine.weights(), name) - before for engine in (fast, reference))
+        for mine, wanted in (
+            zip(ours, theirs, strict=True) if name in ("hidden", "bias", "output") else [(ours, theirs)]
+        ):
+            assert np.linalg.norm(mine - wanted) <= TOLERANCE * np.linalg.norm(wanted), name
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="names an x86 CPU")
+def test_a_cpu_without_bfloat16_or_avx512_agrees_closely(tmp_path):
+    older = {
+        "NUMBA_CPU_NAME": "haswell",
+        "NUMBA_CPU_FEATURES": "+avx2,+fma",
+        "NUMBA_CACHE_DIR": str(tmp_path),
+    }
+    command = [sys.executable, "-m", "pytest", "-q", f"{__file__}::test_steps_agree_with_autograd"]
+    result = subprocess.run(command, env=os.environ | older, capture_output=True, text=True)
+    assert "10 passed" in result.stdout, result.stdout
+
+
+def test_an_output_layer_of_zeros_has_a_loss_of_exactly_one():
+    weights, windows, negatives, _ = problem(ModelSettings(5, 10, 20), 32, 16)
+    weights.output[0] = 0
+    losses = CpuEngine(weights, TrainSettings()).losses(windows % 100, negatives % 100 + 100)
+    assert (losses == 1).all()
+
+
+def test_a_negative_that_is_the_true_word_is_skipped():
+    weights, windows, negatives, rates = problem(ModelSettings(5, 10, 20), 32, 16)
+    windows[:, :, 2] = negatives[:] = 7
+    engine = CpuEngine(weights, TrainSettings())
+    assert not engine.train(windows, negatives, rates).any()
+    np.testing.assert_array_equal(engine.weights().table, weights.table)
+
+
+def test_threads_repeat_their_bytes_however_the_steps_are_split():
+    weights, *batches = problem(ModelSettings(5, 20, 30), 32, 16, steps=30)
+    engines = [CpuEngine(weights, TrainSettings(threads=3)) for _ in range(2)]
+    engines[0].train(*batches)
+    for step in range(30):
+        engines[1] = CpuEngine(engines[1].weights(), TrainSettings(threads=3))
+        engines[1].losses(*(each[:1] for each in batches[:2]))
+        engines[1].train(*(each[step : step + 1] for each in batches))
+    for first, second in zip(*(vars(engine.weights()).values() for engine in engines), strict=True):
+        assert first.tobytes() == second.tobytes()

@@ -1,0 +1,185 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import wordbreed
+from wordbreed.infra import lock
+from wordbreed.infra.errors import BusyError, RunFolderError, Stopped
+from wordbreed.infra.runner import this_machine
+from wordbreed.infra.store import open_store
+
+
+def command(*arguments):
+    return subprocess.run(
+        [sys.executable, "-m", "wordbreed", *map(str, arguments)], capture_output=True, text=True
+    )
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.fixture(scope="module")
+def finished(toy_text, toy_settings, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("finished")
+    wordbreed.run(toy_text, folder, toy_settings)
+    return folder
+
+
+def test_gensim_loads_the_export_and_countries_are_neighbours(finished):
+    from gensim.models import KeyedVectors
+
+    vectors = KeyedVectors.load_word2vec_format(finished / "export" / "vectors.txt")
+    assert vectors.index_to_key[0] == "."
+    assert {word for word, _ in vectors.most_similar("france", topn=3)} < {
+        *("spain", "italy", "peru", "chile", "kenya", "ghana", "nepal")
+    }
+
+
+def test_status_and_text(finished, toy_text):
+    report = json.loads(command("status", finished, "--json").stdout)
+    assert (report["state"], len(report["rounds"])) == ("finished", 3)
+    assert report["vectors"] in command("status", finished).stdout
+    assert command("text", finished).stdout.split("\n\n")[:-1] == toy_text.read_text().splitlines()
+    assert len(command("text", finished, "--tokens").stdout.split()) == report["corpus"]["report"]["tokens"]
+
+
+@pytest.mark.parametrize("arguments", [["--help"], ["status", "{}"], ["neighbours", "{}", "france"]])
+def test_quick_commands_load_nothing_heavy(finished, arguments):
+    arguments = [each.format(finished) for each in arguments]
+    result = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "wordbreed", *arguments], capture_output=True, text=True
+    )
+    modules = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
+    assert result.returncode == 0
+    assert "typer" in modules
+    assert not modules & {"torch", "ray", "mlflow"}
+
+
+def test_the_same_command_again_trains_nothing(finished, toy_text, toy_settings):
+    before = contents(finished / "training")
+    wordbreed.run(toy_text, finished, toy_settings)
+    wordbreed.breed(finished)
+    assert contents(finished / "training") == before
+
+
+def test_other_input_or_settings_are_refused_and_change_nothing(
+    finished, toy_text, toy_settings, toy_writer, tmp_path
+):
+    before = contents(finished)
+    with pytest.raises(RunFolderError, match="other input"):
+        wordbreed.run(toy_writer(tmp_path / "other.txt", seed=1), finished, toy_settings)
+    with pytest.raises(RunFolderError, match="trained with seed = 0, not 1"):
+        wordbreed.breed(finished, {"seed": 1})
+    with pytest.raises(RunFolderError, match=r"trained with dictionary\."):
+        wordbreed.prepare(toy_text, finished)
+    with pytest.raises(RunFolderError, match="wordbreed breed"):
+        wordbreed.train(finished)
+    with lock.hold(open_store(finished), 1), pytest.raises(BusyError):
+        wordbreed.breed(finished)
+    assert contents(finished) == before
+
+
+def test_stage_by_stage_gives_the_same_vectors_and_force_replaces_them(
+    finished, toy_text, toy_settings, tmp_path
+):
+    assert wordbreed.prepare(toy_text, tmp_path, toy_settings, until="documents")["corpus"] is None
+    assert wordbreed.prepare(toy_text, tmp_path, toy_settings)["state"] == "prepared"
+    vectors = Path(wordbreed.breed(tmp_path)["vectors"])
+    assert vectors.read_bytes() == (finished / "export" / "vectors.txt").read_bytes()
+    wordbreed.train(tmp_path, {"model.dimensions": 5, "dictionary.sizes": [30]}, force=True)
+    assert vectors.read_text().startswith("32 5\n")
+    assert [len(list((tmp_path / stage).iterdir())) for stage in ("corpus", "training")] == [1, 1]
+
+
+@pytest.mark.parametrize(
+    ("text", "extra", "code", "message"),
+    [
+        (None, [], 3, "input.txt"),
+        ("", [], 3, "empty"),
+        ("Three small words.", [], 3, "too little text"),
+        ("Text.", ["--set", "model.window=4"], 2, "model.window"),
+        ("Text.", ["--preset", "best"], 2, "paper"),
+        ("Text.", ["--config", "absent.toml"], 2, "absent.toml"),
+        ("Text.", ["--from", "absent"], 4, "not a run folder"),
+    ],
+)
+def test_bad_input_gets_one_paragraph(tmp_path, text, extra, code, message):
+    if text is not None:
+        (tmp_path / "input.txt").write_text(text)
+    result = command(
+        "run", tmp_path / "input.txt", "--out", tmp_path / "run", "--set", "tracking.enabled=false", *extra
+    )
+    assert (result.returncode, result.stdout, result.stderr.count("\n")) == (code, "", 1)
+    assert message in result.stderr
+    assert (tmp_path / "run").exists() == (message == "too little text")
+
+
+def test_a_folder_of_the_users_own_is_left_alone(toy_text, toy_settings, tmp_path):
+    (tmp_path / "corpus").mkdir()
+    (tmp_path / "corpus" / "mine.txt").write_text("mine")
+    with pytest.raises(RunFolderError, match="not a run folder"):
+        wordbreed.run(toy_text, tmp_path, toy_settings)
+    assert list(contents(tmp_path).values()) == [b"mine"]
+
+
+def test_a_word_at_the_end_of_one_huge_line_is_trained(toy_settings, tmp_path):
+    words = np.random.default_rng(0).choice(list("abcdefghijklmnop"), 1_000_000)
+    (tmp_path / "line.txt").write_text(" ".join(words) + " zebra")
+    wordbreed.prepare(tmp_path / "line.txt", tmp_path / "run", {**toy_settings, "train.windows": 600_000})
+    wordbreed.train(tmp_path / "run")
+    assert np.linalg.norm(wordbreed.load(tmp_path / "run")["zebra"]) > 0.1
+
+
+@pytest.mark.parametrize(
+    "settings", [{"dictionary.unit": "pieces", "dictionary.sizes": [50, 90]}, {"train.threads": 2}]
+)
+def test_other_recipes_learn(toy_text, toy_settings, tmp_path, settings):
+    if settings.get("train.threads", 1) > this_machine().cpus:
+        pytest.skip("needs two cores")
+    wordbreed.prepare(toy_text, tmp_path, toy_settings | settings)
+    assert wordbreed.train(tmp_path)["rounds"][-1]["candidates"][0]["loss"] < 0.4
+
+
+def test_the_paper_preset_learns(toy_text, tmp_path):
+    wordbreed.prepare(toy_text, tmp_path, {"workers": 1, "tracking.enabled": False}, preset="paper")
+    assert wordbreed.train(tmp_path, {"train.windows": 200_000})["rounds"][-1]["candidates"][0]["loss"] < 0.4
+
+
+def test_a_time_limit_saves_inside_a_round_and_the_rest_is_the_same(toy_text, toy_settings, tmp_path):
+    settings = toy_settings | {"train.windows": 6_000_000, "breeding.rounds": 1}
+    for name in ("whole", "broken"):
+        wordbreed.prepare(toy_text, tmp_path / name, settings)
+    whole = wordbreed.train(tmp_path / "whole")
+    [variant] = whole["rounds"][0]["candidates"]
+    with pytest.raises(Stopped, match="time limit"):
+        wordbreed.train(
+            tmp_path / "broken", {"cluster.checkpoint_seconds": 0.05}, time_limit=variant["seconds"] / 4
+        )
+    assert wordbreed.status(tmp_path / "broken")["state"] == "stopped"
+    assert list((tmp_path / "broken").rglob("*.checkpoint.json"))
+    broken = wordbreed.train(tmp_path / "broken")
+    assert Path(broken["vectors"]).read_bytes() == Path(whole["vectors"]).read_bytes()
+    assert broken["rounds"][0]["candidates"][0]["curve"] == variant["curve"]
+
+
+def test_json_logs(toy_text, toy_settings, tmp_path):
+    wordbreed.prepare(toy_text, tmp_path, toy_settings)
+    lines = [
+        json.loads(line) for line in command("train", tmp_path, "--log-format", "json").stderr.splitlines()
+    ]
+    assert [line["round"] for line in lines if line["event"] == "round"] == [1, 2, 3]
+    assert json.loads(command("breed", tmp_path, "--log-format", "json").stderr)["exit_code"] == 4
+
+
+def test_a_dry_run_writes_nothing(finished, toy_text, toy_settings, tmp_path):
+    estimate = wordbreed.run(toy_text, tmp_path / "run", toy_settings, dry_run=True)
+    assert estimate["tokens"] == pytest.approx(
+        wordbreed.status(finished)["corpus"]["report"]["tokens"], rel=0.5
+    )
+    assert estimate["seconds"] > 0
+    assert not (tmp_path / "run").exists()

@@ -1,0 +1,64 @@
+from datetime import date
+
+import numpy as np
+import pytest
+
+import wordbreed
+from wordbreed.infra.errors import GateError, SettingsError
+from wordbreed.infra.store import open_store
+
+
+def test_a_continued_run_keeps_old_vectors_and_skips_the_small_dictionaries(
+    toy_writer, toy_settings, tmp_path
+):
+    wordbreed.run(toy_writer(tmp_path / "old.txt", extra=["dodo"]), tmp_path / "old", toy_settings)
+    text = toy_writer(tmp_path / "new.txt", seed=1, extra=["quokka"])
+    settings = {key: value for key, value in toy_settings.items() if not key.startswith("model.")}
+    with pytest.raises(SettingsError, match="keep_case"):
+        wordbreed.run(text, tmp_path / "new", settings | {"text.keep_case": True}, origin=tmp_path / "old")
+    status = wordbreed.run(
+        text, tmp_path / "new", settings | {"train.curriculum": 0.9}, origin=tmp_path / "old"
+    )
+    old, new = (wordbreed.load(tmp_path / name) for name in ("old", "new"))
+    assert {each["dictionary"] for each in status["rounds"]} == {len(new) - 2}
+    assert set(new) == {*old, "quokka"}
+    np.testing.assert_allclose(new["dodo"], old["dodo"], atol=1e-5)
+    assert new.similarity("quokka", "otter") > new.similarity("quokka", "france")
+
+
+@pytest.mark.parametrize("where", ["disk", "s3"])
+def test_one_command_serves_three_months(toy_writer, toy_settings, tmp_path, request, where):
+    root = str(tmp_path) if where == "disk" else request.getfixturevalue("s3_bucket")
+    runs, published = open_store(f"{root}/runs"), open_store(f"{root}/vectors")
+    animals = ["dodo", "quokka", "tapir"]
+
+    def month(number):
+        options = {"period": "month", "day": date(2027, number, 1), "publish": published.uri}
+        return wordbreed.run(tmp_path / "dump.txt", runs.uri, toy_settings | {"publish.keep": 2}, **options)
+
+    for number in (1, 2, 3):
+        toy_writer(tmp_path / "dump.txt", documents=200 + 50 * number, extra=animals[:number])
+        assert month(number)["origin"] == (published.uri if number > 1 else None)
+        assert [word for word in animals if word in wordbreed.load(published.uri)] == animals[:number]
+        latest = published.record("latest.json")
+        month(number)
+        assert published.record("latest.json") == latest
+    assert {name.split("/")[0] for name in runs.names()} == {"2027-02", "2027-03"}
+    assert len({name.split("/")[1] for name in published.names("versions")}) == 2
+
+
+@pytest.mark.parametrize(
+    ("documents", "settings", "reason"),
+    [(100, {}, "shrunk"), (300, {"train.windows": 500}, "held-out loss")],
+)
+def test_the_gate_keeps_the_published_vectors(
+    toy_text, toy_writer, toy_settings, tmp_path, documents, settings, reason
+):
+    published = open_store(tmp_path / "vectors")
+    wordbreed.run(toy_text, tmp_path / "good", toy_settings, publish=published.uri)
+    before = published.names(), published.record("latest.json")
+    with pytest.raises(GateError, match=reason):
+        text = toy_writer(tmp_path / "next.txt", documents)
+        wordbreed.run(text, tmp_path / "next", toy_settings | settings, publish=published.uri)
+    assert (published.names(), published.record("latest.json")) == before
+    assert wordbreed.status(tmp_path / "next")["vectors"]
