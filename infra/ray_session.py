@@ -14,6 +14,7 @@ from . import stopping
 from .errors import SettingsError
 
 OBJECT_STORE_BYTES = 80 * 2**20  # near Ray's minimum: results travel through the run folder
+TOKEN = secrets.token_hex(32)  # one for the process: Ray keeps the first that it reads
 QUIET = {"log_to_driver": False, "logging_level": logging.ERROR}
 
 
@@ -24,7 +25,7 @@ def loopback_only() -> Iterator[Any]:
         "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
         "RAY_USAGE_STATS_ENABLED": "0",
         "RAY_AUTH_MODE": "token",
-        "RAY_AUTH_TOKEN": os.environ.get("RAY_AUTH_TOKEN") or secrets.token_hex(32),
+        "RAY_AUTH_TOKEN": os.environ.get("RAY_AUTH_TOKEN") or TOKEN,
     }
     with mock.patch.dict(os.environ, variables):
         import ray
