@@ -14,7 +14,6 @@ import sys
 import tempfile
 import time
 import traceback
-from importlib.util import find_spec
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -34,8 +33,6 @@ def main(scratch: Path) -> int:
 
     # The checkout is the package, so a link of the right name makes it importable, in child processes too.
     (scratch / "wordbreed").symlink_to(ROOT)
-    if not find_spec("indexed_bzip2"):  # the readers import it, but need it only for .bz2 files
-        (scratch / "indexed_bzip2.py").touch()
     sys.path.insert(0, str(scratch))
     os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(scratch), os.environ.get("PYTHONPATH")]))
     os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"

@@ -9,8 +9,6 @@ import re
 from collections.abc import Iterator
 from typing import IO
 
-import indexed_bzip2
-
 from .streams import plain_range
 
 BLOCK_MARK, END_MARK = 0x314159265359, 0x177245385090
@@ -77,6 +75,8 @@ def _decompress(data: bytes, start: int, end: int, last: bool) -> bytes:
     checksum = _bits(data, start + 48, start + END_BITS)  # a one-block stream's is its block's
     length = end - start + END_BITS
     stream = (_bits(data, start, end) << END_BITS | END_MARK << 32 | checksum) << (-length % 8)
+    import indexed_bzip2  # here, so that a bare GPU machine can read every other format
+
     with indexed_bzip2.open(
         io.BytesIO(b"BZh9" + stream.to_bytes(-(-length // 8))), parallelization=1
     ) as block:

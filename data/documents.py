@@ -19,6 +19,7 @@ from .formats import INDEX, NOTES, SKIPPED
 from .plan import DocumentPlan, Source, jobs, surveyed
 
 TEMPLATES_REPORTED = 20
+SLOWEST_BYTES_A_SECOND = 100_000  # a huge file that cannot be split is slow, not hung
 
 
 def make_documents(plan: DocumentPlan, runner: Runner) -> Record:
@@ -42,7 +43,8 @@ def _make(plan: DocumentPlan, runner: Runner, folder: str) -> Record:
         news = any(entry.news for entry in source.entries)
         for job in jobs(source, settings):
             args = (f"{folder}/{len(units):05}", job, plain, source.wrapped, news)
-            units.append(Unit(f"{folder}/scratch/extract-{len(units):05}", extract, args, job.bytes))
+            name = f"{folder}/scratch/extract-{len(units):05}"
+            units.append(Unit(name, extract, args, job.bytes, patience=job.bytes / SLOWEST_BYTES_A_SECOND))
             owners.append(index)
     results = list(zip(owners, runner.run("Reading documents", units), strict=True))
     parts = [

@@ -125,7 +125,8 @@ class RayRunner(Runner):
 
     def _retry_hung(self, running: dict[Any, Attempt], waiting: deque[Attempt]) -> None:
         for stream, attempt in list(running.items()):
-            if attempt.heard and time.monotonic() - attempt.heard > self.settings.hang_seconds:
+            allowed = self.settings.hang_seconds + attempt.unit.patience
+            if attempt.heard and time.monotonic() - attempt.heard > allowed:
                 self.ray.cancel(stream, force=True)
                 self._retry(running.pop(stream), "hung (see cluster.hang_seconds)", waiting)
 

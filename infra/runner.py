@@ -57,6 +57,7 @@ class Unit:
     weight: float = 1.0  # its size beside the other units, for the progress bar
     cpus: int = 1
     gpus: float = 0.0
+    patience: float = 0.0  # further seconds of silence before it counts as hung
 
     @property
     def saves_on_stop(self) -> bool:

@@ -8,6 +8,7 @@ import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +32,12 @@ def error_code(error: ClientError) -> str:
     return str(error.response.get("Error", {}).get("Code"))
 
 
+@cache
+def _client(aws_variables: frozenset[tuple[str, str]]) -> Any:
+    """Making a client takes longer than a small unit of work, so a process keeps one."""
+    return boto3.Session().client("s3", config=Config(retries={"mode": "standard"}))
+
+
 class S3Store(Store):
     def __init__(self, uri: str) -> None:
         self.uri = uri.rstrip("/")
@@ -41,7 +48,7 @@ class S3Store(Store):
                 "AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY."
             )
         self.prefix = f"{prefix}/" if prefix else ""
-        self.client = boto3.Session().client("s3", config=Config(retries={"mode": "standard"}))
+        self.client = _client(frozenset(item for item in os.environ.items() if item[0].startswith("AWS_")))
         self.cache = Path(os.environ.get("WORDBREED_CACHE", "~/.cache/wordbreed")).expanduser()
 
     @property

@@ -10,7 +10,7 @@ class ClusterSettings:
     retries: int = 3
     """How often a unit is tried again after its worker or node is lost, or it hangs."""
     hang_seconds: float = 1800
-    """A running unit that reports nothing for this long counts as hung."""
+    """A running unit that reports nothing for this long counts as hung. Reading a large file gets longer."""
     checkpoint_seconds: float = 120
     """Time between checkpoints inside a round: the most training that a kill can cost."""
     lease_seconds: float = 30

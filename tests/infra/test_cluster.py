@@ -75,6 +75,11 @@ def test_a_lost_or_hung_worker_goes_on_from_its_checkpoint(ray, tmp_path, fault)
     assert [path.read_text() for path in tmp_path.glob("count-*.txt")] == ["3"]
 
 
+def test_a_unit_with_patience_is_not_taken_for_hung(ray, tmp_path):
+    unit = Unit("slow", lambda task: time.sleep(1.5) or {}, patience=30)
+    assert on_ray(tmp_path, [unit], hang_seconds=0.5, retries=0) == [{}]
+
+
 def test_retries_are_bounded(ray, tmp_path):
     with pytest.raises(WordbreedError, match="used its 1 retries"):
         on_ray(tmp_path, [Unit("doomed", die)], retries=1)

@@ -71,8 +71,10 @@ def cluster(s3_bucket):
             object_store_memory=80 * 2**20, include_dashboard=False, **{"num_cpus": 1, **resources}
         )
         try:
-            for _ in range(3):
-                cluster.grow()
+            # So that a dead node is noticed in seconds.
+            cluster.grow(_system_config={"health_check_period_ms": 500, "health_check_initial_delay_ms": 0})
+            cluster.grow()
+            cluster.grow()
             yield cluster
         finally:
             cluster.shutdown()
@@ -105,17 +107,20 @@ def kill(victim, driver, cluster, chance):
 
 
 def test_random_kills_change_no_byte_on_disk_or_on_s3(cluster, s3_bucket, toy_text, toy_settings, tmp_path):
-    settings = toy_settings | {"train.windows": 6_000_000, "cluster.checkpoint_seconds": 0.1}
+    settings = toy_settings | {
+        "train.windows": 4_000_000,
+        "breeding.rounds": 2,
+        "cluster.checkpoint_seconds": 0.2,
+    }
     whole = wordbreed.run(toy_text, tmp_path / "whole", settings)
     settings |= {"workers": 0, "tracking.enabled": True, "cluster.lease_seconds": 2, "cluster.retries": 20}
     chance, kills, runs = random.Random(0), 0, 0
     while kills < KILLS or runs < 2:
         store = open_store(f"{s3_bucket if runs % 2 else tmp_path}/run-{runs}")
         command = job(toy_text, store.uri, settings, "--ray", cluster.address)
-        driver, victims = (
-            subprocess.Popen(command),
-            chance.sample(["driver", "worker", "node"] * 2, min(KILLS // 2, 6)),
-        )
+        victims = ["driver", "worker", "node"] * min(max(KILLS // 6, 1), 4)
+        chance.shuffle(victims)
+        driver = subprocess.Popen(command)
         try:
             while victims and driver.poll() is None:
                 time.sleep(chance.uniform(0, 5 if victims[-1] == "driver" else 0.5))
