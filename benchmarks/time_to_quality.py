@@ -15,7 +15,7 @@ from peers import peer_rows
 from prepared import corpus_of, prepared, scratch_copy, training_version
 from scoring import ONE_CORE, score
 
-BUDGETS = (15_000_000, 25_000_000, 0)  # 0 is the default
+BUDGETS = (12_000_000, 35_000_000, 0)  # 0 is the default
 
 
 def our_row(folder: Path, windows: int) -> dict:
