@@ -107,7 +107,7 @@ def merge_siblings(
     state = replace(lead, weights=merge(load_state(store, parent).weights, lead.weights, others))
     pairs = Pairs.held_out(Corpus(store, plan.corpus), plan.dictionary(number))
     parts = pairs.losses(open_engine(state.weights, plan.train), state.weights.shape.window)
-    record = {"loss": None, "windows": 0, "seconds": 0.0, "curve": [], "started": started}
+    record: Record = {"loss": None, "windows": 0, "seconds": 0.0, "curve": [], "started": started}
     return {**record, **_outcome(store, name, state, parts), "finished": time.time()}
 
 
