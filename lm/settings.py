@@ -50,7 +50,7 @@ class TrainSettings:
     """The dense weights' learning rate, before the schedule."""
     vector_decay: float = 0.1
     """Weight decay of a vector, each time it is updated."""
-    damping: float = 1500
+    damping: float = 1500.0
     """Where a word's AdaGrad sum starts. It keeps a rare word from leaping at its first few windows."""
     first_scale: float = 0.05
     """The standard deviation of the first vectors."""

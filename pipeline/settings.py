@@ -87,7 +87,7 @@ def decode(
     require(preset is None or preset in PRESETS, "--preset", preset, f"use one of {', '.join(PRESETS)}")
     given = overrides if isinstance(overrides, Mapping) else dict(map(_parse_assignment, overrides))
     defaults = Settings().to_record()
-    flat: Record = {}
+    flat = dict(defaults)  # decoded like any value, so that saving and loading changes no fingerprint
     for layer in (
         saved or {},
         PRESETS.get(preset or "", {}),

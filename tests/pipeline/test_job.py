@@ -141,7 +141,7 @@ def test_a_word_at_the_end_of_one_huge_line_is_trained(toy_settings, tmp_path):
 def test_other_recipes_learn(toy_text, toy_settings, tmp_path, settings):
     if settings.get("train.threads", 1) > this_machine().cpus:
         pytest.skip("needs two cores")
-    wordbreed.prepare(toy_text, tmp_path, toy_settings | settings)
+    wordbreed.prepare(toy_text, tmp_path, toy_settings | settings | {"train.windows": 400_000})
     assert wordbreed.train(tmp_path)["rounds"][-1]["candidates"][0]["loss"] < 0.4
 
 

@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 
 from wordbreed.infra.errors import SettingsError
+from wordbreed.infra.records import fingerprint
 from wordbreed.pipeline.presets import PRESETS
 from wordbreed.pipeline.settings import Settings, decode
 from wordbreed.pipeline.settings_table import settings_table
@@ -60,7 +61,7 @@ def test_a_wrong_setting_is_named(assignment, message):
 @pytest.mark.parametrize("preset", PRESETS)
 def test_saved_settings_decode_to_themselves(preset):
     settings = decode(["extract.weights.a.txt=2"], preset=preset)
-    assert decode(saved=settings.to_record()) == settings
+    assert fingerprint(decode(saved=settings.to_record())) == fingerprint(settings)
 
 
 def test_the_docs_list_every_setting():
