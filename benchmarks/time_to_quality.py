@@ -16,12 +16,14 @@ from prepared import corpus_of, prepared, scratch_copy, training_version
 from scoring import ONE_CORE, score
 
 BUDGETS = (12_000_000, 35_000_000, 0)  # 0 is the default
+LARGER = ("model.window=9", "model.hidden=160", "train.vector_decay=0.07"), 300_000_000
 
 
-def our_row(folder: Path, windows: int) -> dict:
+def our_row(folder: Path, windows: int, settings: tuple[str, ...] = ()) -> dict:
     def measure() -> dict:
         with scratch_copy(folder) as run:
             command = [sys.executable, "-m", "wordbreed", "train", run, "--set", f"train.windows={windows}"]
+            command += [f"--set={each}" for each in settings]
             before = os.times()
             subprocess.run(
                 [*command, "--set", "tracking.enabled=false"], env=ONE_CORE, check=True, capture_output=True
@@ -30,7 +32,7 @@ def our_row(folder: Path, windows: int) -> dict:
             used = json.loads((run / "run.json").read_text())["training"]["windows"]
             return {"windows": used, "seconds": seconds} | score(run / "export" / "vectors.txt")
 
-    return cached("train", [corpus_of(folder).fingerprint, training_version(), windows], measure)
+    return cached("train", [corpus_of(folder).fingerprint, training_version(), windows, *settings], measure)
 
 
 def plot(ours: list[dict], peers: list[dict], path: Path) -> None:
@@ -51,7 +53,7 @@ def plot(ours: list[dict], peers: list[dict], path: Path) -> None:
 
 folder = prepared()
 peers = peer_rows(corpus_of(folder))
-ours = [our_row(folder, windows) for windows in BUDGETS]
+ours = [our_row(folder, windows) for windows in BUDGETS] + [our_row(folder, LARGER[1], LARGER[0])]
 scores = ("pos", "chunk", "ner", "mean")
 table = [
     [

@@ -25,7 +25,7 @@ from .manifest import Manifest
 from .settings import Settings
 
 # Rough figures for English Wikipedia, on one core.
-UNPACKED_PER_BYTE, TEXT_PER_DUMP_BYTE, BYTES_PER_TOKEN, CENTRES_PER_TOKEN = 3.7, 0.35, 5.2, 0.42
+UNPACKED_PER_BYTE, TEXT_PER_DUMP_BYTE, BYTES_PER_TOKEN, CENTRES_PER_TOKEN = 3.7, 0.35, 5.3, 0.52
 UNPACKED_BYTES_A_SECOND = 20e6
 
 
