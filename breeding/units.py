@@ -20,6 +20,7 @@ from .genes import Genes
 from .plan import Plan
 
 CURVE_POINTS = 10
+SHORT_RUN_STEPS = 5000
 SECONDS_BETWEEN_REPORTS = 1.0
 
 
@@ -37,6 +38,10 @@ def found_lineage(task: Task, name: str, plan: Plan) -> Record:
     """The state that the first round starts from."""
     corpus, random, train = Corpus(task.store, plan.corpus), plan.random(0), plan.train
     state = State(first_weights(corpus.sizes[-1], plan.model, train.first_scale, random, train.damping))
+    if train.optimiser == "adaptive" and train.windows < SHORT_RUN_STEPS * train.batch:
+        # While its units are linear, the network cannot relate a centre to its context, and a short run
+        # would end before they have grown as far as HardTanh's bends. So they start there.
+        state.weights.bias[0] = np.sign(state.weights.bias[0])
     if plan.origin:
         earlier = load_state(task.store, plan.origin.checkpoint)
         old_words = json.loads(task.store.fetch_verified(plan.origin.words).read_bytes())

@@ -145,6 +145,12 @@ def test_other_recipes_learn(toy_text, toy_settings, tmp_path, settings):
     assert wordbreed.train(tmp_path)["rounds"][-1]["candidates"][0]["loss"] < 0.4
 
 
+def test_a_very_short_run_gets_past_the_linear_plateau(toy_text, toy_settings, tmp_path):
+    pieces = {"dictionary.unit": "pieces", "dictionary.sizes": [50, 90]}
+    wordbreed.prepare(toy_text, tmp_path, toy_settings | pieces)
+    assert wordbreed.train(tmp_path)["rounds"][-1]["candidates"][0]["loss"] < 0.4
+
+
 def test_the_paper_preset_learns(toy_text, tmp_path):
     wordbreed.prepare(toy_text, tmp_path, {"workers": 1, "tracking.enabled": False}, preset="paper")
     assert wordbreed.train(tmp_path, {"train.windows": 200_000})["rounds"][-1]["candidates"][0]["loss"] < 0.4
