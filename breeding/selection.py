@@ -20,7 +20,7 @@ def compare(candidate: Record, unchanged: Record, remaining: float) -> Record:
     if candidate["loss"] is None:
         return {**candidate, "difference": None, "standard_error": None, "merit": None}
     rates = [(unchanged["genes"][name], candidate["genes"][name]) for name in RATES]
-    caution = sum((before - after) / max(before, after) for before, after in rates)
+    caution = sum(max(1 - after / before, 0) for before, after in rates)
     merit = candidate["loss"] * (1 + TIMIDITY * remaining * caution)
     difference = error = None
     if unchanged["loss"] is not None:
