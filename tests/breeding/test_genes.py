@@ -69,6 +69,7 @@ def test_a_timid_rate_needs_a_large_gain_except_at_the_end():
     slightly, far = [0.498, 0.698] * 32, [0.3, 0.5] * 32
     assert winner(slightly, rate=0.5) == "unchanged"
     assert winner(far, rate=0.5) == "mutant"
+    assert winner([0.502, 0.702] * 32, rate=2) == "unchanged"
     assert winner(slightly, rate=0.5, remaining=0) == "mutant"
 
 
