@@ -15,7 +15,7 @@ from ..infra.records import Record
 from ..infra.runner import Runner
 from ..infra.store import Store
 from ..lm.vectors.run_export import write_run_export
-from .guards import refusal
+from .guards import CORPUS_SETTINGS, TRAINING_SETTINGS, refusal
 from .manifest import STAGE_FOLDERS, Manifest
 from .networks import copy_network
 from .settings import Settings
@@ -83,7 +83,7 @@ class Stages:
         self._export(corpus, plan, rounds.last or {})
 
     def _export(self, corpus: Corpus, plan: Plan, last: Record) -> None:
-        deciding = ("seed", "extract.", "text.", "dictionary.", "model.", "train.", "breeding.")
+        deciding = CORPUS_SETTINGS + TRAINING_SETTINGS
         settings = self.settings.to_record() | {"train.windows": plan.train.windows}
         lineage = [
             {
