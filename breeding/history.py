@@ -8,8 +8,7 @@ training/<fingerprint>/round-0003/2-<sum>.safetensors   its checkpoint, kept whi
 from collections.abc import Iterator
 from itertools import count
 
-from ..infra.errors import RunFolderError
-from ..infra.records import Record
+from ..infra.records import Record, check_version
 from ..infra.store import Store
 
 VERSION = 1
@@ -30,9 +29,7 @@ def read_rounds(store: Store, training: str, first: int = 1) -> Iterator[Record]
         record = store.record(f"{round_folder(training, number)}.json")
         if record is None:
             return
-        if record["version"] > VERSION:
-            raise RunFolderError(f"{store.uri} was trained by a later release. Upgrade Wordbreed to read it.")
-        yield record
+        yield check_version(record, VERSION, store.uri)
 
 
 def winners(finished: Record) -> list[Record]:

@@ -11,9 +11,9 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from ..infra.records import Record
+from ..infra.records import Record, check_version
 from ..infra.store import Store
-from .files import Ids, check_version, load_table, map_ids
+from .files import VERSION, Ids, load_table, map_ids
 from .normaliser import Normaliser
 from .pieces import Pieces
 from .ragged import Ragged
@@ -32,7 +32,7 @@ class Shard:
 
 class Corpus:
     def __init__(self, store: Store, record: Record) -> None:
-        self.store, self.record = store, check_version(record)
+        self.store, self.record = store, check_version(record, VERSION, store.uri)
         self.fingerprint: str = record["fingerprint"]
         self.normaliser = Normaliser.from_record(record["normaliser"])
         # Rows in each stage, PADDING and UNKNOWN included.

@@ -9,12 +9,12 @@ from collections import Counter
 from collections.abc import Iterator
 
 from ..infra.errors import InputError
-from ..infra.records import Record
+from ..infra.records import Record, check_version
 from ..infra.runner import Runner, Unit
 from ..infra.store import Store
 from .duplicates import ROWS_PER_UNIT, find_duplicates, kept_rows
 from .extraction import extract
-from .files import VERSION, check_version, clear_scratch, load_list, load_table, save_list
+from .files import VERSION, clear_scratch, load_list, load_table, save_list
 from .formats import INDEX, NOTES, SKIPPED
 from .plan import DocumentPlan, Source, jobs, surveyed
 
@@ -29,7 +29,7 @@ def make_documents(plan: DocumentPlan, runner: Runner) -> Record:
         name, {**_make(plan, runner, folder), "name": name}
     )
     clear_scratch(runner.store, folder)
-    return check_version(record)
+    return check_version(record, VERSION, runner.store.uri)
 
 
 def _make(plan: DocumentPlan, runner: Runner, folder: str) -> Record:
@@ -122,7 +122,7 @@ def _mark_duplicates(parts: list[Record], runner: Runner, folder: str) -> list[R
 
 def document_texts(store: Store, documents: Record) -> Iterator[str]:
     """The text of each document kept, in order. One of over a million characters comes in pieces."""
-    for part in load_list(store, check_version(documents)["parts"]):
+    for part in load_list(store, check_version(documents, VERSION, store.uri)["parts"]):
         yield from (
             load_table(store, part["text"], ["text"])["text"].filter(kept_rows(store, part)).to_pylist()
         )

@@ -9,7 +9,6 @@ import pyarrow.parquet as pq
 from numpy.typing import NDArray
 from safetensors.numpy import save_file
 
-from ..infra.errors import RunFolderError
 from ..infra.records import Record, encode
 from ..infra.store import Store
 
@@ -18,12 +17,6 @@ Ids = NDArray[np.int32]
 Offsets = NDArray[np.int64]
 
 _sound: set[tuple[Path, int, int]] = set()
-
-
-def check_version(record: Record) -> Record:
-    if record["version"] > VERSION:
-        raise RunFolderError("This corpus was prepared by a later release. Upgrade Wordbreed to read it.")
-    return record
 
 
 def save_table(store: Store, stem: str, *row_groups: pa.Table) -> str:

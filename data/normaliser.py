@@ -8,8 +8,7 @@ import re
 from typing import Self
 from unicodedata import normalize
 
-from ..infra.errors import RunFolderError
-from ..infra.records import Record
+from ..infra.records import Record, check_version
 from .sentences import INSIDE, kind_of, step
 from .settings import TextSettings
 from .tokens import INVISIBLE, SPACE, token_pattern
@@ -90,6 +89,5 @@ class Normaliser:
 
     @classmethod
     def from_record(cls, record: Record) -> Self:
-        if record["version"] > VERSION:
-            raise RunFolderError("This text was normalised by a later release. Upgrade Wordbreed to read it.")
+        check_version(record, VERSION, "The stored normaliser")
         return cls(TextSettings(**{name: value for name, value in record.items() if name != "version"}))

@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 
 from ..infra.errors import InputError
-from ..infra.records import Record, fingerprint
+from ..infra.records import Record, check_version, fingerprint
 from ..infra.runner import Runner, Unit
 from ..infra.store import Store
 from .bulk import joined, tokenise
@@ -21,7 +21,7 @@ from .counting import Batch, Wanted, batches, bucket_shares, count, merge
 from .dictionary import choose_words, keys_wanted, read_word_list, write_surfaces
 from .documents import document_texts, make_documents
 from .encoding import write_shard, write_validation
-from .files import VERSION, check_version, clear_scratch, load_list, load_table, save_table
+from .files import VERSION, clear_scratch, load_list, load_table, save_table
 from .held_out import choose_held_out, split_texts
 from .normaliser import Normaliser
 from .plan import DocumentPlan, plan_documents
@@ -88,7 +88,7 @@ def make_corpus(
         record["report"]["coverage"] = _coverage(Corpus(store, record))
         record = store.commit(name, record)
     clear_scratch(store, folder)
-    return check_version(record)
+    return check_version(record, VERSION, store.uri)
 
 
 def _make(
@@ -178,7 +178,7 @@ def _coverage(corpus: Corpus) -> list[float]:
 
 def token_lines(store: Store, corpus: Record) -> Iterator[bytes]:
     """The training text as keys, a sentence a line, in chunks. Words without a row are spelled out."""
-    documents = store.record(check_version(corpus)["documents"]) or {}
+    documents = store.record(check_version(corpus, VERSION, store.uri)["documents"]) or {}
     normaliser = Normaliser.from_record(corpus["normaliser"])
     for batch in batches(load_list(store, documents["parts"]), documents["sources"], []):
         yield from _lines(store, batch, corpus["held_out"], normaliser)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from safetensors import safe_open
 from safetensors.numpy import save
 
-from ..infra.errors import RunFolderError
+from ..infra.records import check_version
 from .settings import ModelSettings, TrainSettings
 
 VERSION = 1
@@ -56,9 +56,7 @@ class State:
     @staticmethod
     def load(path: Path) -> "State":
         with safe_open(path, "numpy") as file:
-            header = json.loads(file.metadata()["wordbreed"])
-            if header["version"] > VERSION:
-                raise RunFolderError(f"{path} was written by a later release. Upgrade Wordbreed.")
+            header = check_version(json.loads(file.metadata()["wordbreed"]), VERSION, path)
             weights = Weights(**{field.name: file.get_tensor(field.name) for field in fields(Weights)})
         return State(weights, Position(**header["position"]))
 

@@ -6,7 +6,7 @@ from typing import Literal
 
 from ..breeding.history import read_rounds
 from ..infra.errors import RunFolderError
-from ..infra.records import Record
+from ..infra.records import Record, check_version
 from ..infra.store import Store
 
 VERSION = 1
@@ -39,9 +39,7 @@ class Manifest:
             return None
         if not isinstance(record, dict) or "inputs" not in record or "version" not in record:
             raise RunFolderError(f"{store.locate(MANIFEST)} belongs to another program. Use another folder.")
-        if record["version"] > VERSION:
-            raise RunFolderError(f"{store.uri} was made by a later release. Upgrade Wordbreed to use it.")
-        return Manifest(**record)
+        return Manifest(**check_version(record, VERSION, store.uri))
 
     @staticmethod
     def read(store: Store) -> "Manifest":

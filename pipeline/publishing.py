@@ -8,9 +8,9 @@ import numpy as np
 from ..breeding.units import load_state
 from ..data.corpus import PADDING, UNKNOWN, Corpus
 from ..infra import lock
-from ..infra.errors import GateError, RunFolderError
+from ..infra.errors import GateError
 from ..infra.messages import say
-from ..infra.records import Record
+from ..infra.records import Record, check_version
 from ..infra.store import Store
 from ..lm.engines import open_engine
 from ..lm.reshaping import respell
@@ -25,9 +25,7 @@ VERSION = 1
 
 def read_latest(target: Store) -> Record | None:
     latest = target.record(LATEST)
-    if latest and latest["version"] > VERSION:
-        raise RunFolderError(f"{target.uri} was published by a later release. Upgrade Wordbreed.")
-    return latest
+    return latest and check_version(latest, VERSION, target.locate(LATEST))
 
 
 def publish(store: Store, target: Store, settings: Settings) -> None:

@@ -8,7 +8,7 @@ import json
 from pathlib import Path
 
 from ...infra.errors import InputError
-from ...infra.records import Record
+from ...infra.records import Record, check_version
 from ...infra.store import Store
 from .table import Vectors
 
@@ -44,7 +44,7 @@ def read_record(store: Store, name: str, *fields: str) -> Record | None:
         return None
     try:
         record: Record = json.loads(data)
-        check_version(record, store.locate(name))
+        check_version(record, VERSION, store.locate(name), InputError)
         for field in fields:
             record[field]
     except (ValueError, KeyError, TypeError) as error:
@@ -56,8 +56,3 @@ def read_record(store: Store, name: str, *fields: str) -> Record | None:
 
 def read_card(store: Store, name: str) -> Record | None:
     return read_record(store, name, "format", "keys", "normaliser", "provenance", "files")
-
-
-def check_version(record: Record, source: str) -> None:
-    if record["version"] > VERSION:
-        raise InputError(f"{source} was written by a later release. Upgrade Wordbreed to read it.")

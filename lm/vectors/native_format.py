@@ -12,9 +12,9 @@ from safetensors.numpy import save_file
 
 from ...data.normaliser import Normaliser
 from ...infra.errors import InputError
-from ...infra.records import encode
+from ...infra.records import check_version, encode
 from .arrays import pack, unpack
-from .cards import VERSION, check_version
+from .cards import VERSION
 from .checks import check_table
 from .composer import Composer
 from .table import SurfaceForms, Vectors
@@ -47,7 +47,7 @@ def read_native(path: Path, source: str) -> Vectors:
     try:
         with safe_open(path, "numpy") as file:
             about = json.loads(file.metadata()["wordbreed"])
-            check_version(about, source)
+            check_version(about, VERSION, source, InputError)
             tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118 (not a dict)
         vectors = Vectors(unpack(tensors["words"]), tensors["vectors"], provenance=about["provenance"])
     except (SafetensorError, KeyError, TypeError, ValueError) as error:
