@@ -1,0 +1,75 @@
+"""What each release wrote must open in every later one. Add a folder to `stored/` for a new format."""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import wordbreed
+
+STORED = Path(__file__).with_name("stored")
+SHEEP = {
+    "words": [0.96684605, 0.2495364, 0.7363317, -0.8676546],
+    "pieces": [-0.36254653, -0.4724377, -0.3995755, -0.3155582],
+}
+TEXT, SETTINGS = STORED / "text.txt", STORED / "settings.toml"
+
+
+@pytest.fixture
+def copy(tmp_path):
+    return shutil.copytree(STORED / "0.1.0", tmp_path / "copy")
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *("run", "run/export/vectors.txt", "published", "exports/senna", "exports/forms.bin"),
+        *("exports/vectors.safetensors", "exports/vectors.parquet", "pieces", "exports/pieces.txt"),
+    ],
+)
+def test_vectors_load_with_their_values_and_normaliser(name):
+    vectors = wordbreed.load(STORED / "0.1.0" / name)
+    np.testing.assert_allclose(vectors["Sheep"], SHEEP["pieces" if "pieces" in name else "words"], rtol=1e-6)
+    assert np.array_equal(vectors["4,200"], vectors["7"])
+
+
+def test_an_unknown_word_is_composed_as_it_was():
+    composed = wordbreed.load(STORED / "0.1.0" / "run")["ferries"]
+    np.testing.assert_allclose(composed, [0.3299277, -0.06741792, 0.03774048, -0.20472144], atol=1e-6)
+
+
+def test_a_finished_run_is_not_done_again(copy):
+    before = [contents(copy / "run" / stage) for stage in ("documents", "corpus", "training", "export")]
+    status = wordbreed.run(TEXT, copy / "run", config=SETTINGS)
+    assert status == wordbreed.breed(copy / "run")
+    assert (status["state"], status["corpus"]["report"]["tokens"]) == ("finished", 671)
+    assert before == [contents(copy / "run" / each) for each in ("documents", "corpus", "training", "export")]
+    assert "lighthouse" in (copy / "run" / "report.html").read_text()
+
+
+def test_a_run_killed_inside_a_round_goes_on(copy):
+    before = wordbreed.status(copy / "killed")
+    after = wordbreed.breed(copy / "killed")
+    assert [(each["state"], len(each["rounds"])) for each in (before, after)] == [
+        ("killed", 1),
+        ("finished", 2),
+    ]
+    assert after["rounds"][0] == before["rounds"][0]
+
+
+def test_a_corpus_trains_again(copy):
+    assert (
+        wordbreed.train(copy / "pieces", {"seed": 1}, force=True)["rounds"][-1]["candidates"][0]["loss"] < 0.9
+    )
+
+
+@pytest.mark.parametrize("origin", ["run", "published"])
+def test_a_network_is_continued_and_published(copy, toy_text, origin):
+    both = [TEXT, toy_text]
+    wordbreed.run(both, copy / "next", config=SETTINGS, origin=copy / origin, publish=copy / "published")
+    assert {"sheep", "otter"} < set(wordbreed.load(copy / "published").words)
