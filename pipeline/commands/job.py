@@ -5,13 +5,15 @@ from typing import Annotated, Literal
 
 import typer
 
-from ...infra.records import Record
 from . import options as o
 
 
-def _show(result: Record) -> None:
+def _start(command: str, settings: list[str] | None, log_format: o.LogFormat, **options: object) -> None:
+    """Call the function of that name, whose parameters are the command's. The log has been chosen by now."""
+    from .. import job
     from ..status import summary
 
+    result = getattr(job, command)(settings=settings or (), **options)
     print("\n".join(result["estimate"]) if "estimate" in result else summary(result))
 
 
@@ -38,25 +40,7 @@ def run(
     log_format: o.Log = o.LogFormat.text,
 ) -> None:
     """Turn text into bred word vectors. The same command resumes."""
-    from .. import job
-
-    _show(
-        job.run(
-            inputs,
-            out,
-            settings or (),
-            config=config,
-            preset=preset,
-            origin=origin,
-            ray=ray,
-            publish=publish,
-            period=period,
-            day=day,
-            time_limit=time_limit,
-            dry_run=dry_run,
-            force=force,
-        )
-    )
+    _start("run", **locals())
 
 
 def prepare(
@@ -74,23 +58,7 @@ def prepare(
     log_format: o.Log = o.LogFormat.text,
 ) -> None:
     """Turn text into documents, a dictionary and token shards."""
-    from .. import job
-
-    _show(
-        job.prepare(
-            inputs,
-            out,
-            settings or (),
-            until,
-            config=config,
-            preset=preset,
-            origin=origin,
-            ray=ray,
-            time_limit=time_limit,
-            dry_run=dry_run,
-            force=force,
-        )
-    )
+    _start("prepare", **locals())
 
 
 def train(
@@ -105,20 +73,7 @@ def train(
     log_format: o.Log = o.LogFormat.text,
 ) -> None:
     """Train one lineage on a prepared run, without Ray, and export it."""
-    from .. import job
-
-    _show(
-        job.train(
-            folder,
-            settings or (),
-            config=config,
-            preset=preset,
-            publish=publish,
-            time_limit=time_limit,
-            dry_run=dry_run,
-            force=force,
-        )
-    )
+    _start("train", **locals())
 
 
 def breed(
@@ -134,18 +89,4 @@ def breed(
     log_format: o.Log = o.LogFormat.text,
 ) -> None:
     """Run the breeding rounds on a prepared run, and export the winner."""
-    from .. import job
-
-    _show(
-        job.breed(
-            folder,
-            settings or (),
-            config=config,
-            preset=preset,
-            ray=ray,
-            publish=publish,
-            time_limit=time_limit,
-            dry_run=dry_run,
-            force=force,
-        )
-    )
+    _start("breed", **locals())
