@@ -5,6 +5,7 @@
 
 import dataclasses
 import re
+from collections.abc import Iterable
 from typing import Self
 from unicodedata import normalize
 
@@ -69,6 +70,12 @@ class Normaliser:
         if not settings.keep_case:
             return token.lower()
         return token.capitalize() if token in SPECIALS else token
+
+    def keys(self, tokens: Iterable[str]) -> list[str]:
+        """The key of each token. Most are plain letters, and need no call."""
+        if self.settings.keep_case:
+            return list(map(self.key, tokens))
+        return [token.lower() if token.isalpha() and token.isascii() else self.key(token) for token in tokens]
 
     def _plain(self, token: str) -> str:
         if not token.isascii():

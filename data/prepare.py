@@ -12,6 +12,7 @@ import numpy as np
 import pyarrow as pa
 
 from ..infra.errors import InputError
+from ..infra.messages import say
 from ..infra.records import Record, check_version, fingerprint
 from ..infra.runner import Runner, Unit
 from ..infra.store import Store
@@ -25,8 +26,9 @@ from .files import VERSION, clear_scratch, load_list, load_table, save_table
 from .held_out import choose_held_out, split_texts
 from .normaliser import Normaliser
 from .plan import DocumentPlan, plan_documents
-from .settings import DictionarySettings, TextSettings
+from .settings import LEAST_PIECES, DictionarySettings, TextSettings
 from .sources import select
+from .unspaced import is_unspaced
 
 __all__ = [
     "DocumentPlan",
@@ -63,6 +65,10 @@ def make_corpus(
     listed, additions = check_dictionary(
         [source["name"] for source in documents["sources"]], text, dictionary
     )
+    may_be_pieces = not (listed or additions or inherited) and dictionary.sizes[-1] >= LEAST_PIECES
+    if dictionary.unit == "words" and may_be_pieces and is_unspaced(store, documents):
+        say("The text has no spaces between its words, so the dictionary is of pieces.")
+        dictionary = dataclasses.replace(dictionary, unit="pieces")
     named_nothing = dataclasses.replace(dictionary, word_list=None, additions={})
     normaliser = Normaliser(text).to_record()
     mark = fingerprint(

@@ -38,9 +38,7 @@ def _corpus(record: Record) -> list[str]:
     for size, coverage in zip(record["sizes"], report["coverage"], strict=True):
         lines.append(f"  Dictionary of {size - len(SPECIALS):,} {report['unit']} covers {coverage:.1%}")
     if report["unit"] == "words" and report["coverage"][-1] < LOW_COVERAGE:
-        lines.append(
-            '  For a language without spaces, or with rich morphology, set dictionary.unit = "pieces"'
-        )
+        lines.append('  To cover more, raise dictionary.sizes or set dictionary.unit = "pieces"')
     return lines
 
 

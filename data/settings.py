@@ -7,6 +7,8 @@ from typing import Literal
 
 from ..infra.errors import require
 
+LEAST_PIECES = 50
+
 
 @dataclass(frozen=True)
 class ExtractSettings:
@@ -53,7 +55,7 @@ class DictionarySettings:
     sizes: tuple[int, ...] = (5_000, 10_000, 30_000, 50_000, 100_000)
     """Words in each stage of the curriculum, besides PADDING and UNKNOWN. A small corpus has fewer stages."""
     unit: Literal["words", "pieces"] = "words"
-    """`pieces` trains sentencepiece (BPE), for languages without spaces or with rich morphology."""
+    """`pieces` trains sentencepiece (BPE), for rich morphology. Text without spaces gets them anyway."""
     min_count: int = 1
     """How often a word must occur in the training text to get a row."""
     word_list: str | None = None
@@ -77,7 +79,8 @@ class DictionarySettings:
         if self.unit == "pieces":
             remedy = "word lists and additions need whole words"
             require(not self.word_list and not self.additions, "dictionary.unit", self.unit, remedy)
-            require(self.sizes[-1] >= 50, "dictionary.sizes", self.sizes, "allow 50 pieces or more")
+            enough = self.sizes[-1] >= LEAST_PIECES
+            require(enough, "dictionary.sizes", self.sizes, f"allow {LEAST_PIECES} pieces or more")
 
 
 def _is_encoding(name: str) -> bool:

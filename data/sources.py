@@ -3,6 +3,7 @@
 import glob
 import hashlib
 import io
+import json
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -88,7 +89,10 @@ def _walk(path: Path, above: frozenset[Path]) -> Iterable[Path]:
 
 def _is_run_folder(path: Path) -> bool:
     """With `run . --out RUN`, a second start must see the same inputs as the first."""
-    return (path / "run.json").exists()
+    try:
+        return {"version", "inputs", "corpus"} <= set(json.loads((path / "run.json").read_bytes()))
+    except (OSError, ValueError, TypeError):
+        return False
 
 
 def _describe(path: Path) -> File:

@@ -190,11 +190,12 @@ class Job:
         with Views(self.store, self.settings.tracking) as views, self._recorded():
             manifest.state, manifest.message, manifest.ended = "running", "", None
             manifest.save(self.store)
-            manifest.settings = self.settings.to_record()
             if self.origin:
                 stages.take_origin(*self.origin)
             documents = stages.documents(self.plan) if self.plan else manifest.stage(self.store, "documents")
-            stages.adopt(documents, None if self.goal == "documents" else stages.corpus(documents))
+            # Without inputs, a job reads none of the user's files again, not even the word list.
+            skip = self.goal == "documents" or (not self.plan and stages.is_prepared(documents))
+            stages.adopt(documents, None if skip else stages.corpus(documents))
             if self.command:
                 stages.train(self.command, views)
             stages.delete_stale()

@@ -31,7 +31,8 @@ def find_network(store: Store) -> Record:
     last = manifest.last_round(store)
     if last is None or manifest.training is None:
         raise RunFolderError(f"{store.uri} has not finished training. Finish it before you continue from it.")
-    settings = manifest.training["settings"]
+    unit = manifest.stage(store, "corpus")["report"]["unit"]  # the text may have called for pieces
+    settings = manifest.training["settings"] | {"dictionary.unit": unit}
     return {
         "fingerprint": manifest.training["fingerprint"],
         "checkpoint": winners(last)[0]["file"],

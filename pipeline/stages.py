@@ -14,7 +14,7 @@ from ..infra.messages import say
 from ..infra.records import Record
 from ..infra.runner import Runner
 from ..infra.store import Store
-from ..lm.vectors.run_export import write_run_export
+from ..lm.vectors.run_export import is_exported, write_run_export
 from .guards import CORPUS_SETTINGS, TRAINING_SETTINGS, refusal
 from .manifest import STAGE_FOLDERS, Manifest
 from .networks import copy_network
@@ -31,7 +31,8 @@ class Stages:
     def take_origin(self, source: Store, network: Record) -> None:
         if not self.manifest.origin or self.manifest.origin["fingerprint"] != network["fingerprint"]:
             copy = copy_network(network, source, self.store, f"origin/{network['fingerprint']}")
-            self.manifest.origin = {**copy, "location": source.uri}
+            self._drop_training("holds a training that did not start from that origin")
+            self.manifest.origin, self.manifest.corpus = {**copy, "location": source.uri}, None
             say(f"Continuing from {source.uri}.", event="origin")
 
     def documents(self, plan: DocumentPlan) -> Record:
@@ -45,12 +46,23 @@ class Stages:
             documents, self.settings.text, self.settings.dictionary, self.runner, words[UNKNOWN + 1 :]
         )
 
-    def adopt(self, documents: Record, corpus: Record | None) -> None:
-        """Make these the run's current documents and corpus."""
+    def is_prepared(self, documents: Record) -> bool:
+        """Whether the run's current corpus was made from these documents with these settings."""
         manifest = self.manifest
-        if documents["name"] != manifest.documents or (corpus and corpus["name"] != manifest.corpus):
+        return bool(manifest.corpus and manifest.documents == documents["name"]) and all(
+            manifest.settings.get(key, value) == value
+            for key, value in self.settings.to_record().items()
+            if key.startswith(CORPUS_SETTINGS)
+        )
+
+    def adopt(self, documents: Record, corpus: Record | None) -> None:
+        """Make these, and the job's settings, the run's current ones."""
+        manifest = self.manifest
+        name = corpus["name"] if corpus else manifest.corpus if self.is_prepared(documents) else None
+        if (documents["name"], name) != (manifest.documents, manifest.corpus):
             self._drop_training("was trained on another corpus or dictionary")
-            manifest.documents, manifest.corpus = documents["name"], corpus["name"] if corpus else None
+            manifest.documents, manifest.corpus = documents["name"], name
+        manifest.settings = self.settings.to_record()
         manifest.save(self.store)
 
     def train(self, command: str, views: Views) -> None:
@@ -80,7 +92,8 @@ class Stages:
             loss = winners(finished)[0]["loss"]
             say(describe_round(finished, breeding.rounds), event="round", round=finished["number"], loss=loss)
             views.refresh()
-        self._export(corpus, plan, rounds.last or {})
+        if not is_exported(self.store, plan.fingerprint):
+            self._export(corpus, plan, rounds.last or {})
 
     def _export(self, corpus: Corpus, plan: Plan, last: Record) -> None:
         deciding = CORPUS_SETTINGS + TRAINING_SETTINGS

@@ -4,6 +4,8 @@ The safetensors file has its checksum in its name and the card names it, so whoe
 whole export. `vectors.txt` keeps its name, so an earlier card stops listing it before it is replaced.
 """
 
+import fnmatch
+
 import numpy as np
 
 from ...data.corpus import PADDING, UNKNOWN, Corpus
@@ -17,34 +19,37 @@ from .table import SurfaceForms, Vectors
 from .text_format import write_text
 
 TEXT = "vectors.txt"
+EXPORT = "export"
 
 
-def write_run_export(
-    store: Store, corpus: Corpus, table: Table, provenance: Record, folder: str = "export"
-) -> Record:
-    """Export a table with a row for each of `corpus.words`, unless that is done, and return the card."""
-    card_name = f"{folder}/{CARD}"
-    card = store.record(card_name)
-    present = {name.removeprefix(f"{folder}/") for name in store.names(folder)}
-    if not (card and _is_finished(card, provenance, present)):
-        vectors = run_vectors(corpus, table, provenance)
-        check_table("The trained table", vectors.words, vectors.table)
-        if not vectors.pieces_model:
-            vectors.fitted_composer()
-        with store.create(f"{folder}/vectors", ".safetensors") as draft:
-            write_native(draft.path, vectors)
-            files = {"vectors": entry("", draft.path)}
-        files["vectors"]["name"] = draft.name.removeprefix(f"{folder}/")
-        with store.writing(f"{folder}/{TEXT}") as path, path.open("wb") as file:
-            write_text(file, vectors.words, vectors.table, header=True)
-            file.close()
-            files["text"] = entry(TEXT, path)
-            if card:
-                store.replace(card_name, {**card, "files": {"vectors": card["files"]["vectors"]}})
-        card = describe(vectors, "run", files)
-        store.replace(card_name, card)
-    earlier = {name for name in present if name.startswith("vectors-") and name.endswith(".safetensors")}
-    store.delete(*(f"{folder}/{name}" for name in sorted(earlier - {card["files"]["vectors"]["name"]})))
+def is_exported(store: Store, fingerprint: str) -> bool:
+    """Whether that training's export is whole, with nothing left of an earlier one."""
+    card = store.record(f"{EXPORT}/{CARD}")
+    if not card or card["provenance"]["fingerprint"] != fingerprint:
+        return False
+    listed = {f"{EXPORT}/{file['name']}" for file in card["files"].values()}
+    return "text" in card["files"] and listed <= set(store.names(EXPORT)) and not _replaced(store, card)
+
+
+def write_run_export(store: Store, corpus: Corpus, table: Table, provenance: Record) -> Record:
+    """Export a table with a row for each of `corpus.words`, and return the card."""
+    vectors = run_vectors(corpus, table, provenance)
+    check_table("The trained table", vectors.words, vectors.table)
+    if not vectors.pieces_model:
+        vectors.fitted_composer()
+    with store.create(f"{EXPORT}/vectors", ".safetensors") as draft:
+        write_native(draft.path, vectors)
+        files = {"vectors": entry("", draft.path)}
+    files["vectors"]["name"] = draft.name.removeprefix(f"{EXPORT}/")
+    with store.writing(f"{EXPORT}/{TEXT}") as path, path.open("wb") as file:
+        write_text(file, vectors.words, vectors.table, header=True)
+        file.close()
+        files["text"] = entry(TEXT, path)
+        if earlier := store.record(f"{EXPORT}/{CARD}"):
+            store.replace(f"{EXPORT}/{CARD}", {**earlier, "files": {"vectors": earlier["files"]["vectors"]}})
+    card = describe(vectors, "run", files)
+    store.replace(f"{EXPORT}/{CARD}", card)
+    store.delete(*_replaced(store, card))
     return card
 
 
@@ -65,6 +70,7 @@ def run_vectors(corpus: Corpus, table: Table, provenance: Record) -> Vectors:
     )
 
 
-def _is_finished(card: Record, provenance: Record, present: set[str]) -> bool:
-    listed = {file["name"] for file in card["files"].values()}
-    return card["provenance"]["fingerprint"] == provenance["fingerprint"] and TEXT in listed <= present
+def _replaced(store: Store, card: Record) -> list[str]:
+    """The safetensors files of earlier exports."""
+    ours = fnmatch.filter(store.names(EXPORT), f"{EXPORT}/vectors-*.safetensors")
+    return [name for name in ours if name != f"{EXPORT}/{card['files']['vectors']['name']}"]

@@ -61,10 +61,44 @@ def test_quick_commands_load_nothing_heavy(finished, arguments):
 
 
 def test_the_same_command_again_trains_nothing(finished, toy_text, toy_settings):
-    before = contents(finished / "training")
+    before, vectors = contents(finished / "training"), (finished / "export" / "vectors.txt").stat()
     wordbreed.run(toy_text, finished, toy_settings)
     wordbreed.breed(finished)
     assert contents(finished / "training") == before
+    assert (finished / "export" / "vectors.txt").stat().st_mtime_ns == vectors.st_mtime_ns
+
+
+def test_training_needs_no_word_list_and_follows_later_corpus_settings(toy_text, toy_settings, tmp_path):
+    listed, run = tmp_path / "words.txt", tmp_path / "run"
+    listed.write_text("otter\nthe\nfrance\n")
+    wordbreed.prepare(toy_text, run, toy_settings | {"dictionary.word_list": str(listed)})
+    listed.unlink()
+    wordbreed.train(run)
+    assert wordbreed.load(run).words == ["otter", "the", "france", "UNKNOWN", "PADDING"]
+    wordbreed.prepare(toy_text, run, toy_settings | {"dictionary.sizes": [9]}, until="documents", force=True)
+    assert wordbreed.train(run)["corpus"]["sizes"] == [11]
+
+
+def test_text_without_spaces_gets_pieces_and_so_does_its_continuation(toy_text, toy_settings, tmp_path):
+    words = sorted(set(toy_text.read_text().replace(".", "").split()))
+    han = {word: chr(0x4E00 + 2 * n) + chr(0x4E01 + 2 * n) for n, word in enumerate(words)} | {".": "。"}
+    for name, space, unit in (("segmented", " ", "words"), ("plain", "", "pieces")):
+        lines = (space.join(map(han.get, line.split())) for line in toy_text.read_text().splitlines())
+        (tmp_path / f"{name}.txt").write_text("\n".join(lines), "utf-8")
+        settings = toy_settings | {"dictionary.sizes": [200]}
+        status = wordbreed.run(tmp_path / f"{name}.txt", tmp_path / name, settings)
+        assert status["corpus"]["report"]["unit"] == unit
+    status = wordbreed.prepare(toy_text, tmp_path / "next", settings, origin=tmp_path / "plain")
+    assert status["corpus"]["report"]["unit"] == "pieces"
+
+
+def test_only_our_own_run_folders_are_passed_over(toy_writer, toy_settings, tmp_path):
+    (tmp_path / "crawl").mkdir()
+    (tmp_path / "crawl" / "run.json").write_text('{"text": "The notes of another program."}')
+    toy_writer(tmp_path / "crawl" / "pages.txt")
+    for _ in range(2):
+        status = wordbreed.prepare(tmp_path, tmp_path / "run", toy_settings, until="documents")
+        assert status["documents"]["report"]["documents_in"] == 201
 
 
 def test_other_input_or_settings_are_refused_and_change_nothing(

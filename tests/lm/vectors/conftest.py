@@ -54,9 +54,9 @@ class Run:
     def row(self, word, seed=0):
         return self.table(seed)[self.corpus.words.index(word)]
 
-    def export(self, seed=0, folder="export"):
+    def export(self, seed=0):
         provenance = {"fingerprint": f"seed-{seed}", "corpus": {}, "settings": {"seed": seed}, "lineage": []}
-        return write_run_export(self.store, self.corpus, self.table(seed), provenance, folder)
+        return write_run_export(self.store, self.corpus, self.table(seed), provenance)
 
 
 @pytest.fixture
