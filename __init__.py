@@ -9,6 +9,8 @@ _MODULES = {
     "Vectors": "lm.vectors.table",
     "export": "lm.vectors.exporting",
     "evaluate": "lm.vectors.evaluation",
+    "tag": "tagging.streaming",
+    "evaluate_tagger": "tagging.evaluation",
     "run": "pipeline.job",
     "prepare": "pipeline.job",
     "train": "pipeline.job",

@@ -13,6 +13,8 @@ from .commands.job import breed, prepare, run, train
 from .commands.neighbours import neighbours
 from .commands.settings import settings
 from .commands.status import status
+from .commands.tag import tag
+from .commands.tagger import tagger
 from .commands.text import text
 
 app = typer.Typer(
@@ -34,9 +36,11 @@ for command in (
     export,
     neighbours,
     evaluate,
+    tag,
     settings,
 ):
     app.command()(command)
+app.add_typer(tagger, name="tagger")
 
 
 def main() -> None:

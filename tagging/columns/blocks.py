@@ -1,26 +1,27 @@
 """A file's lines as blocks, one a sentence, each a rectangle of cells. Nothing here knows of tags."""
 
-import io
 import os
 import re
 import sys
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from ...infra.errors import InputError
+from ...infra.messages import redact
 from ...lm.vectors.files import Location, parent_and_name, text_lines
+from ..lines import STANDARD_INPUT, Line, read_lines
 
 # `# # B-NP` and `#tag O` are rows, so outside numbered files a comment needs more than its mark.
 COMMENT = re.compile(r"#\s*\w[\w. ]* =( |$)|#(begin|end) document|# (id|sent_id|newdoc|newpar)\b")
 WORD_NUMBER = re.compile(r"\d+([-.]\d+)?[ \t]")
+NO_WORD = re.compile(r"\d+[-.]")  # CoNLL-U's `1-2` and `2.1`
 HEADING = re.compile(
     r"(id|word|token|form|text|lemma|[ux]?pos|chunk|ner?|entity|label|iob2?|bio|tag|gold|true|guess|pred"
     r"|predict(ed|ion)|feat|head|deprel|dep|misc)([-_ ]?(tag|label))?s?",
     re.IGNORECASE,
 )
 CELL = re.compile(r"[^ \t]+")  # other white space, such as U+00A0, can be a word or part of one
-Line = tuple[int, str]
 
 
 class Block(NamedTuple):
@@ -32,51 +33,62 @@ class Block(NamedTuple):
         return InputError(f"{self.source}, line {self.lines[row]}: {problem}")
 
 
+class Splitter:
+    """Cuts lines into blocks, in the way that a file's first lines call for."""
+
+    def __init__(self, source: str, first: list[Line], *, documents: bool = False) -> None:
+        """`documents` keeps the `-DOCSTART-` rows."""
+        rows = [text for _, text in first[:500] if not text.startswith("#")]
+        self.source, self.documents = source, documents
+        self.numbered = sum(bool(WORD_NUMBER.match(text)) for text in rows) > 0.8 * len(rows) and any(
+            text.startswith(("1\t", "1 ", "0\t", "0 ")) and len(_cells(text)) > 1 for text in rows
+        )
+        self.split = CELL.findall if _spaces_separate(rows) else _cells
+        cells = self.split(rows[0]) if rows else []
+        named = len(cells) > 1 and cells[0].lower().startswith(("id", "word", "token"))
+        self.heading = rows[0] if named and all(map(HEADING.fullmatch, cells)) else None
+
+    def blocks(self, lines: Iterable[Line]) -> list[Block]:
+        """`lines` leaves out the empty ones, so a gap in their numbers ends a sentence."""
+        groups: list[list[tuple[int, list[str]]]] = [[]]
+        previous = 0
+        for number, text in lines:
+            if number != previous + 1:
+                groups.append([])
+            previous = number
+            text = text.lstrip("\ufeff")  # files joined with `cat` keep their byte order marks
+            if text.startswith("#") and (self.numbered or COMMENT.match(text)):
+                continue
+            if text.startswith(("-X- ", "-X-\t")) or (
+                text[:10].upper() == "-DOCSTART-" and not self.documents
+            ):
+                groups.append([])
+            elif text != self.heading and not (self.numbered and NO_WORD.match(text)):
+                groups[-1].append((number, self.split(text)))
+        groups = [group for group in groups if group and group[0][1]]
+        usual = Counter(len(cells) for group in groups for _, cells in group)
+        return [_rectangle(self.source, group, usual) for group in groups]
+
+
 def read_blocks(path: Location, *, documents: bool = False) -> list[Block]:
-    """`-` is standard input. `documents` keeps the `-DOCSTART-` rows."""
-    source = "Standard input" if path == "-" else os.fspath(path)
-    lines = list(_standard_input() if path == "-" else text_lines(*parent_and_name(path)))
-    plain = [line for line in lines if not line[1].startswith("#")]
-    numbered = 2 * sum(bool(WORD_NUMBER.match(text)) for _, text in plain[:200]) > len(plain[:200])
-    split = CELL.findall if _spaces_separate(plain[:200]) else _cells
-    groups = [
-        [(number, split(text)) for number, text in group] for group in _groups(lines, numbered, documents)
-    ]
-    if groups and len(groups[0][0][1]) > 1 and all(map(HEADING.fullmatch, groups[0][0][1])):
-        del groups[0][0]
-    usual = Counter(len(cells) for group in groups for _, cells in group)
-    blocks = [_rectangle(source, group, usual) for group in groups if group]
+    """`-` is standard input."""
+    if path == "-":
+        source, lines = (
+            STANDARD_INPUT,
+            [line for batch in read_lines(sys.stdin.buffer) for line in filled(batch)],
+        )
+    else:
+        source, lines = redact(os.fspath(path)), list(text_lines(*parent_and_name(path)))
+    blocks = Splitter(source, lines, documents=documents).blocks(lines)
     if not blocks:
         raise InputError(f"{source} holds no sentences. Give a file with a word and its tags on each row.")
-    if len(blocks) > 20 and len(blocks) == usual.total():
+    if len(blocks) > 20 and all(len(block.lines) == 1 for block in blocks):
         raise InputError(f"{source} has an empty line after every row. Keep only those between sentences.")
     return blocks
 
 
-def _standard_input() -> Iterator[Line]:
-    try:
-        for number, text in enumerate(io.StringIO(sys.stdin.buffer.read().decode("utf-8-sig"), None), 1):
-            if text.strip(" \t\n"):
-                yield number, text.rstrip("\n")
-    except UnicodeDecodeError as error:
-        raise InputError("Standard input is not UTF-8 text. Convert it to UTF-8.") from error
-
-
-def _groups(lines: Iterable[Line], numbered: bool, documents: bool) -> list[list[Line]]:
-    groups: list[list[Line]] = [[]]
-    previous = 0
-    for number, text in lines:
-        if number != previous + 1:
-            groups.append([])
-        previous = number
-        text = text.lstrip("\ufeff")  # files joined with `cat` keep their byte order marks
-        if text.startswith("#") and (numbered or COMMENT.match(text)):
-            continue
-        if text.startswith("-X- ") or (text[:10].upper() == "-DOCSTART-" and not documents):
-            groups.append([])
-        elif not (numbered and (match := WORD_NUMBER.match(text)) and match[1]):
-            groups[-1].append((number, text))  # `1-2` and `2.1` are no words
-    return [group for group in groups if group]
+def filled(lines: Iterable[Line]) -> list[Line]:
+    return [(number, text.rstrip("\r\n")) for number, text in lines if text.strip(" \t\r\n")]
 
 
 def _cells(text: str) -> list[str]:
@@ -88,9 +100,9 @@ def _cells(text: str) -> list[str]:
     return list(filter(None, cells))
 
 
-def _spaces_separate(lines: list[Line]) -> bool:
+def _spaces_separate(lines: list[str]) -> bool:
     """Beside tabs, a space is part of its cell, unless most rows have one, as after `paste`."""
-    rows = [cells for _, text in lines if len(cells := _cells(text)) != 10]  # CoNLL-U has tabs only
+    rows = [cells for text in lines if len(cells := _cells(text)) != 10]  # CoNLL-U has tabs only
     return sum(" " in "".join(cells) for cells in rows) > max(len(lines) / 2, 1)
 
 

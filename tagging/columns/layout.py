@@ -11,7 +11,10 @@ from .blocks import Block, wrong_width
 
 BLANKS = ("-", "_")
 UPOS, XPOS = 3, 4
-NOUN_PHRASES = {"NP", "NC", "VP"}
+UNIVERSAL_TAGS = frozenset(
+    "ADJ ADP ADV AUX CCONJ CONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT SCONJ SYM VERB X _".split()  # noqa: SIM905
+)
+PHRASES = {"NP", "NC", "VP"}
 
 
 @dataclass
@@ -40,7 +43,7 @@ class Layout:
     def has_phrases(self, column: int) -> bool:
         cells = list(self.cells[column])
         labels = "".join(cells).replace("*", "(").split("(") if self.has_brackets(column) else []
-        return any(label.upper() in NOUN_PHRASES for label in labels or [s.label for s in spans_of(cells)])
+        return any(label.upper() in PHRASES for label in labels or [s.label for s in spans_of(cells)])
 
     @property
     def parses(self) -> list[int]:
@@ -88,9 +91,7 @@ class Layout:
 
 
 def layout_of(blocks: list[Block], task: str) -> Layout:
-    sample = blocks[:200]
-    words = next((column + 1 for column in (0, 2) if _counts_words(sample, column)), 0)
-    predicates = _predicate_column(sample, task in (ROLES, PREDICATES))
+    words, predicates = word_column(blocks), predicate_column(blocks, task in (ROLES, PREDICATES))
     width = Counter(len(block.columns) for block in blocks for _ in block.lines).most_common(1)[0][0]
     for block in blocks:
         expected = width if predicates is None else _width_with_roles(block, predicates)
@@ -109,15 +110,17 @@ def layout_of(blocks: list[Block], task: str) -> Layout:
     return Layout(blocks[0].source, words, predicates, cells, conllu=words == 1 and width == 10)
 
 
-def _counts_words(blocks: list[Block], column: int) -> bool:
-    """Whether a column numbers each sentence's words, and a word and a tag follow it."""
-    counting = sum(
-        len(block.columns) > column + 2
-        and block.columns[column][0] in ("0", "1")
-        and all(map(str.isdecimal, block.columns[column]))
-        for block in blocks
-    )
-    return 2 * counting > len(blocks)
+def word_column(blocks: list[Block]) -> int:
+    """The first, unless a column numbers each sentence's words: the first or, in CoNLL-2012, the third."""
+    sample = [block.columns for block in blocks[:200]]
+    for column in (0, 2):
+        counting = (
+            len(each) > column + 1 and each[column][0] in ("0", "1") and "".join(each[column]).isdecimal()
+            for each in sample
+        )
+        if 2 * sum(counting) > len(sample):
+            return column + 1
+    return 0
 
 
 def _width_with_roles(block: Block, column: int) -> int:
@@ -125,8 +128,9 @@ def _width_with_roles(block: Block, column: int) -> int:
     return column + 1 + sum(name not in BLANKS for name in names)
 
 
-def _predicate_column(blocks: list[Block], expected: bool) -> int | None:
+def predicate_column(blocks: list[Block], expected: bool) -> int | None:
     """The column that, in most sentences, names as many predicates as there are columns after it."""
+    blocks = blocks[:200]
     for column in reversed(range(min(max(len(block.columns) for block in blocks), 20))):
         fitting = [
             block.columns for block in blocks if len(block.columns) == _width_with_roles(block, column)

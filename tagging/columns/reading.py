@@ -1,5 +1,6 @@
 """From a file's blocks and layout to sentences, with spans in IOBES."""
 
+import re
 from itertools import pairwise
 
 from ...infra.errors import InputError
@@ -16,8 +17,13 @@ def read_sentences(path: Location, task: str, column: int | str | None = None) -
 
     `column` counts from 1, or is `upos` or `xpos`. For roles and levels, it names the parse's column.
     """
-    blocks = read_blocks(path)
+    return sentences_of(read_blocks(path), task, column)
+
+
+def sentences_of(blocks: list[Block], task: str, column: int | str | None = None) -> list[Sentence]:
     layout = layout_of(blocks, task)
+    if layout.conllu and task != "pos" and column is None and _unpack_misc(blocks, task):
+        layout, column = layout_of(blocks, task), 10
     sentences = [Sentence(list(block.columns[layout.words])) for block in blocks]
     derived = task in (ROLES, PREDICATES) or (task in LEVELS and bool(layout.parses))
     columns = {} if derived else {task: layout.column_of(task, column)}
@@ -46,6 +52,19 @@ def read_sentences(path: Location, task: str, column: int | str | None = None) -
             marks = [Span(position, position + 1, "V") for position, _ in sentence.frames]
             sentence.tags[PREDICATES] = iobes(marks, len(block.lines))
     return sentences
+
+
+def _unpack_misc(blocks: list[Block], task: str) -> bool:
+    """If CoNLL-U's last column has the task's tags, as in `NER=B-LOC|SpaceAfter=No`, leave only them."""
+    key = re.compile(
+        rf"(?:^|\|)(?:{'ner?|name' if task == 'ner' else re.escape(task)})=([^|]+)", re.IGNORECASE
+    )
+    if found := any(key.search(cell) for block in blocks for cell in block.columns[-1]):
+        for block in blocks:
+            block.columns[-1] = tuple(
+                match[1] if match else "O" for match in map(key.search, block.columns[-1])
+            )
+    return found
 
 
 def frames_of(block: Block, names: int) -> list[Frame]:

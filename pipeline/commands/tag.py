@@ -1,0 +1,40 @@
+"""`wordbreed tag`."""
+
+import sys
+from typing import Annotated, Literal
+
+import typer
+
+
+def tag(
+    models: Annotated[list[str], typer.Argument(metavar="MODEL...", help="Taggers' folders.")],
+    form: Annotated[
+        Literal["text", "tokens", "columns"],
+        typer.Option("--input", help="Raw text; a tokenised sentence a line; or a word a row."),
+    ] = "text",
+    output: Annotated[
+        Literal["columns", "conllu", "jsonl"],
+        typer.Option("--format", help="SENNA's columns; CoNLL-U; or JSON Lines, with offsets."),
+    ] = "columns",
+    scheme: Annotated[
+        Literal["iobes", "iob", "brackets"], typer.Option(help="How spans are written.")
+    ] = "iobes",
+    predicates: Annotated[
+        bool,
+        typer.Option(
+            "--predicates", help="The input gives them: as word numbers after a tab, or marked in a column."
+        ),
+    ] = False,
+) -> None:
+    """Tag standard input with each MODEL, and write to standard output."""
+    from ...tagging.streaming import tag_stream
+
+    tag_stream(
+        models,
+        sys.stdin.buffer,
+        sys.stdout.buffer,
+        form=form,
+        output=output,
+        scheme=scheme,
+        predicates=predicates,
+    )

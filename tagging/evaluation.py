@@ -1,0 +1,69 @@
+"""A tagger's score on a labelled file. It sees the words, the predicates' positions, and what it `needs`."""
+
+import os
+from collections import Counter
+from collections.abc import Sequence
+from itertools import chain
+
+from ..infra.errors import InputError, SettingsError
+from ..infra.messages import say
+from ..lm.vectors.files import Location
+from .columns.blocks import read_blocks
+from .columns.layout import UNIVERSAL_TAGS, layout_of
+from .columns.reading import sentences_of
+from .inputs import Tagged, with_predicates
+from .models import load_tagger
+from .schemes import iobes
+from .scoring import Score, score
+from .sentence import PREDICATES, ROLES, Sentence, Span
+from .streaming import tagged_blocks
+from .tagger import Tagger
+
+
+def evaluate_tagger(
+    model: Tagger | Location, path: Location, task: str | None = None, column: int | str | None = None
+) -> Score:
+    """`score` is F1 or accuracy, from 0 to 100. A role tagger also has the task `predicate`."""
+    tagger = load_tagger(model) if isinstance(model, str | os.PathLike) else model
+    tasks = tagger.tasks
+    if task not in [*tasks, *[PREDICATES] * (ROLES in tasks), *[None] * (len(tasks) == 1)]:
+        raise SettingsError(f"This model tags {', '.join(tasks)}. Name one of those with --task.")
+    task, blocks = task or tasks[0], read_blocks(path)
+    gold = sentences_of(blocks, task, column)
+    found = answers(tagger, task, gold)
+    if (
+        task == "pos"
+        and column is None
+        and layout_of(blocks, task).conllu
+        and _labels(found, task).keys() <= UNIVERSAL_TAGS
+    ):
+        gold = sentences_of(blocks, task, "upos")
+    given, known = _labels(found, task), _labels(gold, task)
+    if known and 2 * sum(given[label] for label in known) < given.total():
+        shown = [" ".join(label for label, _ in each.most_common(4)) for each in (given, known)]
+        say("The model's tags ({}) are mostly not the file's ({}).".format(*shown), level="warning")
+    return {"task": task, **score(task, gold, found), "supplied": tagger.needs}
+
+
+def answers(tagger: Tagger, task: str, gold: Sequence[Sentence]) -> list[Tagged]:
+    """The tagger's own tags for the words of `gold`."""
+    if missing := [name for name in tagger.needs if name == task or name not in gold[0].tags]:
+        raise InputError(
+            f"This model needs {', '.join(missing)} for each word. Give a file with those columns."
+        )
+    found = [Tagged(each.words, {name: each.tags[name] for name in tagger.needs}) for each in gold]
+    for sentence, right in zip(found, gold, strict=True):
+        if task != PREDICATES:
+            with_predicates(sentence, [at for at, _ in right.frames or ()] if task == ROLES else [])
+    for sentence in chain.from_iterable(tagged_blocks([tagger], found)):
+        if task not in tagger.tasks:
+            marks = [Span(at, at + 1, "V") for at, _ in sentence.frames or ()]
+            sentence.tags[task] = iobes(marks, len(sentence.words))
+    return found
+
+
+def _labels(sentences: Sequence[Sentence], task: str) -> Counter[str]:
+    if task == ROLES:
+        frames = (frame for each in sentences for frame in each.frames or ())
+        return Counter(span.label for frame in frames for span in frame.spans if span.label != "V")
+    return Counter(tag for each in sentences for tag in each.tags[task] if tag != "O")
