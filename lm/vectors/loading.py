@@ -108,7 +108,7 @@ def _read_file(store: Store, name: str) -> Vectors:
     with path.open("rb") as raw:
         head = raw.read(9)
     if is_native(head):
-        return read_native(path, source)
+        return read_native(path, source, Vectors)
     if head.startswith(b"PAR1") and not head[4:5].isspace():
         from .parquet_format import read_parquet
 

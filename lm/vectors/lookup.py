@@ -5,9 +5,13 @@ Our own vectors bring their normaliser. Anyone else's are tried as written, then
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import repeat
+
+import numpy as np
 
 from ...data.normaliser import SPECIALS, Normaliser
 from ...data.pieces import WORD_START, Pieces
+from .arrays import Rows
 
 
 class Lookup:
@@ -32,6 +36,13 @@ class Lookup:
             # SENNA's files, and ours without their card, have numbers as 0.
             return self.index.get(Normaliser().key(word))
         return row
+
+    def rows(self, words: list[str], keys: list[str] | None = None) -> Rows:
+        """Each word's row, or -1. `keys` are the normaliser's, if the caller has them."""
+        if self.normaliser and not self._pieces_model:
+            found = map(self.index.get, keys or self.normaliser.keys(words), repeat(-1))
+            return np.fromiter(found, np.int64, len(words))
+        return np.array([-1 if (row := self.row(word)) is None else row for word in words], np.int64)
 
     def piece_rows(self, word: str) -> list[int]:
         """In a table of pieces, the rows that spell a word."""

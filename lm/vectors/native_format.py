@@ -5,6 +5,7 @@
 
 import json
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 from safetensors import SafetensorError, safe_open
@@ -18,6 +19,8 @@ from .cards import VERSION
 from .checks import check_table
 from .composer import Composer
 from .table import SurfaceForms, Vectors
+
+V = TypeVar("V", bound=Vectors)
 
 
 def is_native(head: bytes) -> bool:
@@ -43,13 +46,13 @@ def write_native(path: Path, vectors: Vectors) -> None:
     path.chmod(mode)  # safetensors leaves its file readable by the owner alone
 
 
-def read_native(path: Path, source: str) -> Vectors:
+def read_native(path: Path, source: str, kind: type[V]) -> V:
     try:
         with safe_open(path, "numpy") as file:
             about = json.loads(file.metadata()["wordbreed"])
             check_version(about, VERSION, source, InputError)
             tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118 (not a dict)
-        vectors = Vectors(unpack(tensors["words"]), tensors["vectors"], provenance=about["provenance"])
+        vectors = kind(unpack(tensors["words"]), tensors["vectors"], provenance=about["provenance"])
     except (SafetensorError, KeyError, TypeError, ValueError) as error:
         raise InputError(
             f"{source} is cut off, or is not a safetensors file from `wordbreed export` ({error}). "

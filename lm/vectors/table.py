@@ -92,11 +92,15 @@ class Vectors:
         """A vector for each word: its row, or else one composed from its pieces."""
         places: dict[str, int] = {}
         order = [places.setdefault(word, len(places)) for word in words]
-        rows = [self.row(word) for word in places]
-        found = self.table[[row or 0 for row in rows]]
-        if missing := [word for word, row in zip(places, rows, strict=True) if row is None]:
-            found[[places[word] for word in missing]] = self._compose(missing)
-        return found[order]
+        return self.vectors_of_distinct(list(places))[order]
+
+    def vectors_of_distinct(self, words: list[str], keys: list[str] | None = None) -> Table:
+        """`keys` are the normaliser's, if the caller has them."""
+        rows = self.lookup.rows(words, keys)
+        found = self.table.take(rows, axis=0).astype(np.float32, copy=False)
+        if missing := np.flatnonzero(rows < 0).tolist():
+            found[missing] = self._compose([words[index] for index in missing])
+        return found
 
     def _compose(self, words: list[str]) -> Table:
         if self.pieces_model:

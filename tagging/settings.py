@@ -1,0 +1,145 @@
+"""A tagger's network and recipe. Each task starts from its own defaults, and a preset is only settings."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from ..infra.errors import require
+from .sentence import ROLES
+
+SPELLING = (
+    "caps",
+    "shape",
+    "word",
+    *(f"{end}{size}" for end in ("prefix", "suffix") for size in range(1, 6)),
+)
+
+
+@dataclass(frozen=True)
+class TaggerSettings:
+    features: tuple[str, ...] = (
+        "shape",
+        "word",
+        "prefix1",
+        "prefix3",
+        "suffix2",
+        "suffix3",
+        "suffix4",
+        "casing",
+    )
+    """Of `word`, `caps`, `shape`, `prefix1`-`5`, `suffix1`-`5`, and `casing`: how the corpus writes the word."""
+    columns: tuple[str, ...] = ()
+    """Features that must come with the text, such as the parse levels `level0` to `level4`."""
+    clusters: int = 0
+    """Group the vectors into this many clusters, and use those in their place."""
+    feature_width: int = 16
+    """Numbers in a discrete feature's vector."""
+    vectors: Literal["frozen", "tuned"] = "frozen"
+    """Whether training changes the word vectors. Without any, random ones are tuned."""
+    compose: bool = True
+    """Compose a vector for a word outside the dictionary; otherwise it is `UNKNOWN`."""
+    mix: int = 128
+    """Units of a layer that mixes each word's features before the window. 0 leaves it out."""
+    window: int = 5
+    """Words that the first hidden layer sees; odd."""
+    hidden: int = 384
+    """Its units. 0 leaves it out, which makes the network linear."""
+    layers: int = 0
+    """Further hidden layers, each over three words."""
+    recurrent: int = 0
+    """Units, each way, of an LSTM over the sentence. 0 leaves it out."""
+    roles: Literal["max", "recurrent"] = "recurrent"
+    """How a word learns of the rest of the sentence and the predicate: by the paper's max, or an LSTM."""
+    role_hidden: int = 128
+    """Units after the max, or each way in that LSTM."""
+    role_layers: int = 1
+    """Layers of that LSTM."""
+    loss: Literal["sentence", "word"] = "sentence"
+    """The likelihood of the whole tag sequence, or of each tag alone."""
+    side_tasks: float = 0.3
+    """The weight of learning the file's other columns (POS, chunks, parse levels) too, in training only."""
+    dropout: float = 0.3
+    """The share of inputs and hidden units dropped in training."""
+    word_dropout: float = 0.1
+    """The share of words made unknown in training."""
+    rate: float = 3e-3
+    """AdamW's learning rate, which warms up and then falls to 0."""
+    decay: float = 0.05
+    """AdamW's weight decay."""
+    averaging: float = 1.0
+    """The epochs over which weights are averaged. 0 keeps the last."""
+    batch: int = 1024
+    """Words in a step; for roles, each counts once for each predicate."""
+    epochs: int = 20
+    """The most passes over the data. A small file gets more, up to 15 steps for each of these."""
+    patience: int = 8
+    """Stop after this many epochs without a better score on dev. The best epoch is kept."""
+    dev_share: float = 0.05
+    """The share of the training sentences kept for dev, if no dev file is given."""
+    ensemble: int = 1
+    """Networks trained from different seeds, whose scores are averaged."""
+    seed: int = 0
+    """Decides every random draw."""
+    device: Literal["auto", "cpu", "cuda"] = "auto"
+    """Where to train. `auto` takes a GPU where there is one."""
+
+    def __post_init__(self) -> None:
+        for name, least, most in (
+            ("clusters", 0, 10_000),
+            ("feature_width", 1, 1024),
+            ("mix", 0, 16384),
+            ("window", 1, 99),
+            ("hidden", 0, 16384),
+            ("layers", 0, 32),
+            ("recurrent", 0, 4096),
+            ("role_hidden", 1, 4096),
+            ("role_layers", 1, 32),
+            ("side_tasks", 0, 100),
+            ("dropout", 0, 0.9),
+            ("word_dropout", 0, 0.9),
+            ("rate", 1e-9, 1),
+            ("decay", 0, 1),
+            ("averaging", 0, 1000),
+            ("batch", 1, 2**20),
+            ("epochs", 1, 10_000),
+            ("patience", 1, 10_000),
+            ("dev_share", 0.001, 0.9),
+            ("ensemble", 1, 100),
+            ("seed", 0, 2**32),
+        ):
+            value = getattr(self, name)
+            require(least <= value <= most, name, value, f"use {least} to {most}")
+        require(self.window % 2 == 1, "window", self.window, "use an odd number, so that it has a centre")
+        known = (*SPELLING, "casing")
+        require(
+            set(self.features) <= set(known), "features", self.features, f"choose among {', '.join(known)}"
+        )
+
+
+_PAPER = {
+    "features": ("caps",),
+    "feature_width": 5,
+    "vectors": "tuned",
+    "compose": False,
+    "mix": 0,
+    "window": 5,
+    "hidden": 300,
+    "layers": 0,
+    "recurrent": 0,
+    "side_tasks": 0.0,
+    "dropout": 0.1,
+    "epochs": 10,
+}
+# For each preset: the settings of window taggers, and those of the role tagger.
+PRESETS: dict[str, tuple[dict[str, object], dict[str, object]]] = {
+    "default": (
+        {},
+        {"window": 3, "hidden": 192, "recurrent": 128, "batch": 2048, "epochs": 12, "dropout": 0.15},
+    ),
+    # The networks of Collobert et al. (2011), section 3.
+    "paper": (_PAPER, {**_PAPER, "window": 3, "roles": "max", "role_hidden": 500, "batch": 2048}),
+}
+
+
+def preset(name: str = "default", task: str = "") -> TaggerSettings:
+    require(name in PRESETS, "--preset", name, f"use one of {', '.join(PRESETS)}")
+    return TaggerSettings(**PRESETS[name][task == ROLES])  # type: ignore[arg-type]

@@ -1,0 +1,81 @@
+"""One task's labelled sentences, encoded once, and the batches of an epoch."""
+
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+
+from ..block import Block, distinct
+from ..codes import Indices
+from ..features import Encoder
+from ..layout import Inputs, Layout, Passages, ranges
+from ..schemes import iobes, is_span_tagging
+from ..sentence import ROLES, Span
+from ..settings import TaggerSettings
+
+MOST_TAGS = 2000
+
+
+class Labels(NamedTuple):
+    tags: list[str]
+    indices: Indices
+
+
+class Step(NamedTuple):
+    inputs: Inputs
+    lengths: Indices
+    tags: Indices
+    sides: list[Indices]
+
+
+class Examples:
+    def __init__(self, task: str, block: Block, encoder: Encoder, settings: TaggerSettings) -> None:
+        self.task, self.settings, self.encoded = task, settings, encoder.encode(block)
+        self.passages = Passages.of_predicates(block) if task == ROLES else Passages.of_sentences(block)
+        self.firsts = np.cumsum(self.passages.lengths) - self.passages.lengths
+        tags, indices = distinct(_role_tags(block, self.passages)) if task == ROLES else block.column(task)
+        # With O, a sentence of any length has a valid sequence.
+        self.labels = Labels(tags + ["O"] * (is_span_tagging(tags) and "O" not in tags), indices)
+        others = set.intersection(*(set(each.tags) for each in block.sentences)) - {task, *encoder.columns}
+        sides = (Labels(*block.column(name)) for name in sorted(others) if settings.side_tasks)
+        self.sides = [side for side in sides if len(side.tags) <= MOST_TAGS]
+        self.word_feature = encoder.spelling[:1] == ["word"]
+        self.steps = -(-int(self.passages.lengths.sum()) // settings.batch)
+
+    def endless(self, layout: Layout, random: np.random.Generator) -> Iterator[Step]:
+        while True:
+            for chosen in self._shuffled(layout, random):
+                passages = self.passages[chosen]
+                inputs, tokens = layout.inputs(self.encoded, passages)
+                draws = random.random(len(tokens))
+                inputs["vectors"][draws < self.settings.word_dropout / 2] = 0
+                if self.word_feature:
+                    inputs["ids"][draws < self.settings.word_dropout, 0] = 0
+                tags = self.labels.indices[ranges(self.firsts[chosen], passages.lengths)]
+                yield Step(inputs, passages.lengths, tags, [side.indices[tokens] for side in self.sides])
+
+    def _shuffled(self, layout: Layout, random: np.random.Generator) -> Sequence[Indices]:
+        """Where sentences are padded, a batch has those of one length; a sentence's predicates stay together."""
+        passages = self.passages
+        keys = random.random(passages.sentences.max() + 1)[passages.sentences]
+        if layout.recurrent or self.task == ROLES:
+            keys = keys * 2 + passages.lengths
+        batches = list(passages.batches(np.argsort(keys, kind="stable"), self.settings.batch))
+        return [batches[index] for index in random.permutation(len(batches))]
+
+
+def _role_tags(block: Block, passages: Passages) -> Iterator[str]:
+    frames = (frame for sentence in block.sentences for frame in sentence.frames or ())
+    shifts = (passages.starts - block.starts[passages.sentences]).tolist()
+    return chain.from_iterable(
+        iobes(
+            [
+                Span(start - shift, stop - shift, label)
+                for start, stop, label in frame.spans
+                if shift <= start < stop <= shift + length
+            ],
+            length,
+        )
+        for frame, shift, length in zip(frames, shifts, passages.lengths.tolist(), strict=True)
+    )

@@ -1,0 +1,202 @@
+"""`fit`: from labelled sentences to a tagger.
+
+Dev is split off if need be, a cascade tags everything, the encoder learns its vocabularies, each member of
+the ensemble is trained, and their average is exported. A role tagger also gets a finder of predicates.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from functools import partial
+from itertools import islice
+
+import numpy as np
+import torch
+
+from ...data.normaliser import Normaliser
+from ...infra.errors import InputError, require
+from ...infra.messages import say
+from ...lm.vectors.table import Vectors
+from ..block import Block
+from ..features import Encoder
+from ..gazetteer import Name, index_names
+from ..layout import Inputs, Layout
+from ..scoring import score
+from ..sentence import PREDICATES, ROLES, Frame, Sentence
+from ..settings import SPELLING, TaggerSettings
+from ..tagger import Head, NetworkTagger, cascaded
+from ..viterbi import Scores
+from ..word_classes import WordClasses, cluster_vectors, corpus_casing
+from ..word_vectors import ByteVectors
+from .examples import MOST_TAGS, Examples
+from .export import export
+from .loop import half_precision, tensors, train_network
+from .network import Network
+
+Data = Mapping[str, Sequence[Sentence]]
+"""Labelled sentences, by task."""
+SAMPLE_BATCHES = 8
+FINDER = {"mix": 64, "window": 5, "hidden": 128, "layers": 0, "recurrent": 0, "batch": 1024, "ensemble": 1}
+
+
+@dataclass(frozen=True)
+class Resources:
+    vectors: Vectors | None = None
+    gazetteer: Sequence[Name] = ()
+    clusters: WordClasses | None = None
+    cascade: Sequence[NetworkTagger] = ()
+
+
+def fit(
+    train: Data,
+    dev: Data | None,
+    settings: TaggerSettings,
+    resources: Resources | None = None,
+    *,
+    quiet: bool = False,
+) -> NetworkTagger:
+    resources = resources or Resources()
+    require(
+        settings.device != "cuda" or torch.cuda.is_available(), "device", "cuda", "this machine has no GPU"
+    )
+    splits = {
+        task: _split(task, sentences, (dev or {}).get(task), settings) for task, sentences in train.items()
+    }
+    encoder = _encoder(settings, resources)
+    require(
+        not set(train) & set(encoder.columns), "--cascade", list(train), "a task cannot be its own feature"
+    )
+    tagger = _fit(splits, encoder, settings, resources.cascade, quiet)
+    if ROLES in splits:
+        marked = ([_marked(each) for each in part] for part in splits[ROLES])
+        finding = replace(settings, epochs=-(-settings.epochs // 2), **FINDER)  # type: ignore[arg-type]
+        tagger.finder = _fit({PREDICATES: [*marked]}, replace(encoder, columns=[]), finding, (), quiet)
+    return tagger
+
+
+def _split(
+    task: str, train: Sequence[Sentence], dev: Sequence[Sentence] | None, settings: TaggerSettings
+) -> list[Sequence[Sentence]]:
+    if dev is None:
+        # Runs of sentences, since neighbours share their names and would make dev too easy.
+        run = min(max(len(train) // 200, 1), 20)
+        runs = -(-len(train) // run)
+        held = set(
+            np.linspace(runs - 1, 0, max(round(runs * settings.dev_share), 1), False, dtype=int).tolist()
+        )
+        dev = [each for index, each in enumerate(train) if index // run in held]
+        train = [each for index, each in enumerate(train) if index // run not in held]
+    if not dev or not any(each.frames if task == ROLES else each.words for each in train):
+        raise InputError(f"There is too little labelled text to train `{task}`. Give at least two sentences.")
+    return [train, dev]
+
+
+def _marked(sentence: Sentence) -> Sentence:
+    positions = {frame.position for frame in sentence.frames or ()}
+    tags = ["S-V" if position in positions else "O" for position in range(len(sentence.words))]
+    return Sentence(
+        sentence.words,
+        {PREDICATES: tags} | {name: sentence.tags[name] for name in {"pos"} & set(sentence.tags)},
+    )
+
+
+def _encoder(settings: TaggerSettings, resources: Resources) -> Encoder:
+    vectors, classes = resources.vectors, [resources.clusters]
+    normaliser = (vectors and vectors.normaliser) or Normaliser()
+    if vectors and "casing" in settings.features:
+        classes.append(corpus_casing(vectors))
+    if settings.clusters:
+        require(vectors is not None, "clusters", settings.clusters, "give --vectors to cluster")
+        vectors, classes = None, [*classes, vectors and cluster_vectors(vectors, settings.clusters)]
+    # Tuning the vectors needs the word's id, which comes first.
+    wanted = {*settings.features, *["word"] * (settings.vectors == "tuned" or not vectors)}
+    return Encoder(
+        normaliser,
+        ByteVectors.of(vectors, settings.compose) if vectors else None,
+        sorted((name for name in SPELLING if name in wanted), key=lambda name: name != "word"),
+        {name: table for each in classes if each for name, table in each.tables(normaliser).items()},
+        index_names(resources.gazetteer, normaliser) if resources.gazetteer else None,
+        [*settings.columns, *(task for each in resources.cascade for task in each.tasks if task != ROLES)],
+    )
+
+
+def _fit(
+    splits: Mapping[str, list[Sequence[Sentence]]],
+    encoder: Encoder,
+    settings: TaggerSettings,
+    cascade: Sequence[NetworkTagger],
+    quiet: bool,
+) -> NetworkTagger:
+    blocks = {task: [cascaded(cascade, Block(part)) for part in parts] for task, parts in splits.items()}
+    encoder.fit(Block([each for train, _ in blocks.values() for each in train.sentences]))
+    tasks = [Examples(task, train, encoder, settings) for task, (train, _) in blocks.items()]
+    for each in tasks:
+        if len(each.labels.tags) > MOST_TAGS:
+            raise InputError(
+                f"`{each.task}` has {len(each.labels.tags):,} different tags, and the limit is {MOST_TAGS:,}. "
+                "Choose the right column with --column."
+            )
+    layout = Layout(settings.window, bool(settings.layers), bool(settings.recurrent))
+    devs = [_Dev(task, dev, encoder, layout) for task, (_, dev) in blocks.items()]
+    device = torch.device("cuda" if settings.device != "cpu" and torch.cuda.is_available() else "cpu")
+
+    def judge(network: Network, epoch: int) -> float:
+        scores = {
+            each.task: dev.score(
+                Head(each.labels.tags, _transitions([network], index), partial(_scores, network, index))
+            )
+            for index, (each, dev) in enumerate(zip(tasks, devs, strict=True))
+        }
+        if not quiet:
+            found = ", ".join(f"{task} {value:.2f}" for task, value in scores.items())
+            say(
+                f"Epoch {epoch} of {settings.epochs}, on dev: {found}",
+                event="epoch",
+                epoch=epoch,
+                scores=scores,
+            )
+        return sum(scores.values())
+
+    networks = []
+    for member in range(settings.ensemble):
+        random = np.random.default_rng([settings.seed, member])
+        with torch.random.fork_rng([device] * (device.type == "cuda")):
+            torch.manual_seed(int(random.integers(2**62)))
+            sizes = {each.task: len(each.labels.tags) for each in tasks}
+            network = Network(
+                encoder, settings, sizes, [len(side.tags) for each in tasks for side in each.sides]
+            )
+            networks.append(train_network(network.to(device), tasks, layout, settings, random, judge))
+    heads = {}
+    for index, each in enumerate(tasks):
+        samples = [step.inputs for step in islice(each.endless(layout, random), SAMPLE_BATCHES)]
+        heads[each.task] = Head(
+            each.labels.tags, _transitions(networks, index), export(networks, index, samples)
+        )
+    found = {dev.task: dev.score(heads[dev.task]) for dev in devs}
+    return NetworkTagger(
+        encoder, layout, heads, list(cascade), training={"settings": asdict(settings), "dev": found}
+    )
+
+
+class _Dev:
+    def __init__(self, task: str, gold: Block, encoder: Encoder, layout: Layout) -> None:
+        self.task, self.gold, self.encoded, self.layout = task, gold, encoder.encode(gold), layout
+
+    def score(self, head: Head) -> float:
+        gold = list(self.gold.sentences)
+        found = [Sentence(each.words, frames=[Frame(at, []) for at, _ in each.frames or ()]) for each in gold]
+        head.annotate(self.task, self.layout, self.gold.with_sentences(found), self.encoded)
+        return float(score(self.task, gold, found)["score"])
+
+
+@torch.no_grad()
+def _scores(network: Network, task: int, inputs: Inputs) -> Scores:
+    device = next(network.parameters()).device
+    with half_precision(device):
+        scores: Scores = network(task, tensors(inputs, device))[0].float().cpu().numpy()
+    return scores
+
+
+def _transitions(networks: Sequence[Network], task: int) -> Scores:
+    mean: Scores = np.mean([network.transitions[task].detach().cpu().numpy() for network in networks], axis=0)
+    return mean
