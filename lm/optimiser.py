@@ -9,11 +9,6 @@ MEAN_DECAY, SQUARE_DECAY, ADAM_EPSILON = 0.9, 0.999, 1e-8
 WARM_UP = 0.01
 
 
-def violator_shares(negatives: int) -> NDArray[np.float32]:
-    """A violator's weight in its window's gradient, by the number of violators."""
-    return (1 / np.maximum(np.arange(negatives + 1), 1.0)).astype(np.float32)
-
-
 def step_rates(
     fractions: NDArray[np.float64], steps: NDArray[np.int64], shape: ModelSettings, settings: TrainSettings
 ) -> NDArray[np.float32]:

@@ -4,7 +4,6 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from ..optimiser import violator_shares
 from ..settings import TrainSettings
 from ..state import Weights
 from .buffers import (
@@ -89,6 +88,5 @@ class CpuEngine:
                 pairs=new_pairs(net.hidden, group, negatives, lanes),
                 rows=new_row_gradients(net.table, batch * self.shape.window + groups * negatives, lanes),
                 top_gradients=floats(lanes, 2, net.top.shape[2]),
-                shares=violator_shares(negatives),
             )
         return self.scratch[batch, groups, negatives]

@@ -119,12 +119,12 @@ def differentiate(
     first_negative: int,
     violators: Ints,
     count: int,
-    weight: float,
     context_slopes: Floats,
     candidate_slopes: Floats,
     top_gradients: Floats,
 ) -> None:
-    """The gradient of one window's loss, each violator counting for `weight`."""
+    """The gradient of one window's loss: the mean over its `count` violators."""
+    weight = np.float32(1 / count)
     one, each, together = splat(1.0), splat(weight), splat(-weight * count)
     for unit in range(0, context.shape[1], LANES):
         shared = load(context, row, unit)

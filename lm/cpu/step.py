@@ -35,7 +35,6 @@ class Scratch(NamedTuple):
     pairs: Pairs
     rows: RowGradients
     top_gradients: Floats
-    shares: Floats  # a violator's weight, by the number of them
 
 
 @kernel
@@ -85,7 +84,6 @@ def _chunk(
             )
             losses[row] = loss / each
             if found and learn:
-                weight = work.shares[found]
                 differentiate(
                     context,
                     sums,
@@ -93,7 +91,6 @@ def _chunk(
                     first_negative,
                     violators,
                     found,
-                    weight,
                     context_slopes,
                     slopes,
                     top_gradients,

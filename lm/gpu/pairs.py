@@ -20,7 +20,7 @@ def _hard_tanh(sums):
     do_not_specialize=["slots", "batch", "group", "each", "learn"], do_not_specialize_on_alignment=["words"]
 )
 def rank(
-    sums, top, words, shares, losses, violations, slopes, top_gradients, cursor, slots, batch, group, each,
+    sums, top, words, losses, violations, slopes, top_gradients, cursor, slots, batch, group, each,
     hidden, learn, WINDOWS: tl.constexpr, UNITS: tl.constexpr,
 ):  # fmt: skip
     """`top` is the bias, then the output weights. `words` starts at the centres."""
@@ -52,7 +52,7 @@ def rank(
 
     if learn != 0:
         tl.debug_barrier()  # other threads wrote the violations
-        share = tl.load(shares + violators.to(tl.int32))[:, None]
+        share = 1 / tl.maximum(violators, 1.0)[:, None]
         true = context + tl.load(sums + centres, inside, 0.0)
         # Whole numbers until the end, so that what cancels leaves exactly nothing.
         passed = tl.where(tl.abs(true) < 1, -violators[:, None], 0.0)

@@ -11,7 +11,6 @@ import torch
 from torch import Tensor
 from triton import cdiv, next_power_of_2
 
-from ..optimiser import violator_shares
 from ..settings import TrainSettings
 from . import layer, streams
 from .network import Network
@@ -46,7 +45,6 @@ class Step:
         self.sums = zeros(batch + candidates, net.hidden)
         self.slopes = torch.zeros_like(self.sums, dtype=torch.bfloat16)
         self.violations = zeros(self.tiles, each, self.tile)
-        self.shares = torch.tensor(violator_shares(each), device=net.table.device)
         self._replay: Callable[[], None] | None = None
 
     def run(self, windows: Tensor, negatives: Tensor, rates: Tensor | None) -> Tensor:
@@ -86,7 +84,7 @@ class Step:
                 *sizes, num_stages=2,
             )  # fmt: skip
         rank[(self.tiles,)](
-            self.sums, net.dense[0, -2], candidates, self.shares, self.losses, self.violations, self.slopes,
+            self.sums, net.dense[0, -2], candidates, self.losses, self.violations, self.slopes,
             net.dense_gradients[-2], cursor, self.slots, batch, self.group, self.each, net.hidden, int(learn),
             self.tile, self.units, num_warps=warps(self.tile * self.units),
         )  # fmt: skip
