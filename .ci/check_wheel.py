@@ -7,7 +7,7 @@ import tempfile
 import zipfile
 from pathlib import Path
 
-SOURCE = ("__init__.py", "__main__.py", "breeding/", "data/", "infra/", "lm/", "pipeline/")
+SOURCE = ("__init__.py", "__main__.py", "breeding/", "data/", "infra/", "lm/", "pipeline/", "tagging/")
 
 tracked = subprocess.run(["git", "ls-files"], check=True, capture_output=True, text=True).stdout.splitlines()
 with tempfile.TemporaryDirectory() as scratch:

@@ -6,7 +6,7 @@ import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
@@ -22,6 +22,7 @@ from .presets import PRESETS
 
 Overrides = Mapping[str, object] | Sequence[str]
 """`{"model.window": 9}`, `{"model": {"window": 9}}`, or `["model.window=9"]`."""
+S = TypeVar("S")
 SWITCHES_OR_LISTS = ("extract.tokenised", "extract.wrapped")
 
 
@@ -35,6 +36,16 @@ class PublishSettings:
     def __post_init__(self) -> None:
         require(self.keep >= 1, "publish.keep", self.keep, "use 1 or more")
         require(self.least_corpus >= 0, "publish.least_corpus", self.least_corpus, "use 0 or more")
+
+
+@dataclass(frozen=True)
+class ProbeSettings:
+    file: str = ""
+    """Labelled sentences on which a quick tagger scores each round's winner. Changes no result."""
+    task: str = ""
+    """`pos`, `chunk` or `ner`. Empty means the first that the file has of `ner`, `chunk` and `pos`."""
+    column: str = ""
+    """The tags' column, where the file's layout leaves doubt: a number from 1, `upos` or `xpos`."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +64,7 @@ class Settings:
     breeding: BreedingSettings = field(default_factory=BreedingSettings)
     cluster: ClusterSettings = field(default_factory=ClusterSettings)
     tracking: TrackingSettings = field(default_factory=TrackingSettings)
+    probe: ProbeSettings = field(default_factory=ProbeSettings)
     publish: PublishSettings = field(default_factory=PublishSettings)
 
     def __post_init__(self) -> None:
@@ -85,15 +97,17 @@ def decode(
     saved: Record | None = None,
 ) -> Settings:
     require(preset is None or preset in PRESETS, "--preset", preset, f"use one of {', '.join(PRESETS)}")
+    return decode_onto(Settings(), [saved or {}, PRESETS.get(preset or "", {})], config, overrides)
+
+
+def decode_onto(
+    start: S, layers: Sequence[Mapping[str, object]], config: str | Path | None, overrides: Overrides
+) -> S:
+    """Any dataclass of settings, changed by each layer, then by the file, then by the overrides."""
     given = overrides if isinstance(overrides, Mapping) else dict(map(_parse_assignment, overrides))
-    defaults = Settings().to_record()
+    defaults = _flatten(json.loads(encode(start)))
     flat = dict(defaults)  # decoded like any value, so that saving and loading changes no fingerprint
-    for layer in (
-        saved or {},
-        PRESETS.get(preset or "", {}),
-        _read_toml(Path(config)) if config else {},
-        given,
-    ):
+    for layer in (*layers, _read_toml(Path(config)) if config else {}, given):
         flat |= _flatten(layer)
     nested: Record = {}
     for key, value in flat.items():
@@ -107,7 +121,7 @@ def decode(
             require(isinstance(table, dict), setting, table, "give a table")
         table[name] = _as_meant(value, defaults[setting], setting)
     try:
-        return TypeAdapter(Settings).validate_python(nested)
+        return TypeAdapter(type(start)).validate_python(nested)
     except ValidationError as error:
         first = error.errors()[0]
         setting = ".".join(map(str, first["loc"][:2]))

@@ -10,8 +10,8 @@ from itertools import pairwise
 from .settings import Settings
 
 
-def settings_table() -> str:
-    return "\n".join(["| Setting | Default | Meaning |", "|---|---|---|", *_rows(Settings(), "")])
+def settings_table(defaults: object = None) -> str:
+    return "\n".join(["| Setting | Default | Meaning |", "|---|---|---|", *_rows(defaults or Settings(), "")])
 
 
 def _rows(section: object, prefix: str) -> Iterator[str]:

@@ -1,8 +1,15 @@
 """`wordbreed settings`."""
 
+from typing import Annotated
 
-def settings() -> None:
+import typer
+
+
+def settings(
+    tagger: Annotated[bool, typer.Option("--tagger", help="List those of `tagger train` instead.")] = False,
+) -> None:
     """List every setting, with its default and its meaning."""
+    from ...tagging.settings import preset
     from ..settings_table import settings_table
 
-    print(settings_table())
+    print(settings_table(preset() if tagger else None))

@@ -6,8 +6,10 @@ from typing import Annotated, Any
 import typer
 
 from ...infra.errors import require
+from .tagger_train import train
 
 tagger = typer.Typer(help="Train and score taggers.", no_args_is_help=True, rich_markup_mode=None)
+tagger.command()(train)
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 

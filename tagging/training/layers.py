@@ -25,8 +25,11 @@ class Linear(nn.Linear):
             rows = _Bytes.apply(rows, self.reach / 127)
         if windows is not None:
             rows = gather(rows, windows).flatten(1)
-        product: Tensor = _ByteProduct.apply(rows, self) if exporting else super().forward(rows)
-        return product
+        if exporting:
+            product: Tensor = _ByteProduct.apply(rows, self)
+            return product
+        # The CPU's library compiles a kernel for each shape, so there should be few.
+        return super().forward(functional.pad(rows, (0, 0, 0, -len(rows) % 32)))[: len(rows)]
 
 
 # These two run only while a graph is traced, which takes nothing from `forward` but a shape and a type.

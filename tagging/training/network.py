@@ -167,7 +167,7 @@ class Network(nn.Module):
             for task, tags in tasks.items()
         )
         self.transitions = nn.ParameterList(torch.zeros(tags + 1, tags + 1) for tags in tasks.values())
-        self.sides = nn.ModuleList(nn.Linear(self.words.width, tags) for tags in sides)
+        self.sides = nn.ModuleList(Linear(self.words.width, tags) for tags in sides)
 
     def forward(self, task: int, batch: Batch) -> tuple[Tensor, Tensor]:
         """A task's scores, and the words' layer that they came from."""
