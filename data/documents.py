@@ -120,9 +120,9 @@ def _mark_duplicates(parts: list[Record], runner: Runner, folder: str) -> list[R
     return found
 
 
-def document_texts(store: Store, documents: Record) -> Iterator[str]:
-    """The text of each document kept, in order. One of over a million characters comes in pieces."""
+def document_texts(store: Store, documents: Record, column: str = "text") -> Iterator[str]:
+    """The text or title of each document kept, in order. One of over a million characters comes in pieces."""
     for part in load_list(store, check_version(documents, VERSION, store.uri)["parts"]):
         yield from (
-            load_table(store, part["text"], ["text"])["text"].filter(kept_rows(store, part)).to_pylist()
+            load_table(store, part["text"], [column])[column].filter(kept_rows(store, part)).to_pylist()
         )

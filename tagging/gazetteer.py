@@ -64,13 +64,19 @@ def index_names(names: Iterable[Name], normaliser: Normaliser) -> CodeTable:
     return CodeTable(keys, bits)
 
 
-def find_names(table: CodeTable, block: Block, spellings: Strings) -> tuple[Codes, Codes]:
+def find_names(
+    table: CodeTable, block: Block, spellings: Strings, firsts: Codes | None = None
+) -> tuple[Codes, Codes]:
     """For each token: its classes as a name of one word; and those of the longest longer name that covers
-    it, times 4, plus 1 at that name's start, 2 inside it and 3 at its end."""
-    tokens, alone = spellings.whole[block.word_of_token], table[spellings.whole][block.word_of_token]
+    it, times 4, plus 1 at that name's start, 2 inside it and 3 at its end.
+
+    `firsts` has each word's code as a name's first word, where that differs.
+    """
+    firsts = spellings.whole if firsts is None else firsts
+    tokens, alone = spellings.whole[block.word_of_token], table[firsts][block.word_of_token]
     ends = np.repeat(block.starts + block.lengths, block.lengths)
     covered = np.zeros(len(tokens), np.uint64)
-    starts, codes, values = np.arange(len(tokens)), tokens, alone
+    starts, codes, values = np.arange(len(tokens)), firsts[block.word_of_token], alone
     for length in range(2, LONGEST_NAME + 1):
         going = (values & OPENS).astype(bool) & (starts + length <= ends[starts])
         starts = starts[going]

@@ -18,6 +18,8 @@ class ByteVectors(Vectors):
 
     @classmethod
     def of(cls, vectors: Vectors, compose: bool) -> Self:
+        if isinstance(vectors, cls):
+            return vectors
         composer = vectors.fitted_composer() if compose and not vectors.pieces_model else None
         vectors = vectors.with_specials()
         sample = np.abs(vectors.table[:: -(-len(vectors) // 50_000)])
