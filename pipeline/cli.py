@@ -6,6 +6,7 @@ import typer
 
 from ..infra.errors import WordbreedError
 from ..infra.messages import say
+from .commands.arabic import arabic
 from .commands.dashboard import dashboard, sync
 from .commands.evaluate import evaluate
 from .commands.export import export
@@ -41,6 +42,7 @@ for command in (
 ):
     app.command()(command)
 app.add_typer(tagger, name="tagger")
+app.add_typer(arabic, name="arabic")
 
 
 def main() -> None:

@@ -24,7 +24,13 @@ from .tagger import NetworkTagger, Tagger
 VERSION = 1
 MODEL = "model.json"
 # The module that stores each kind of tagger, with `write(tagger, files) -> Record` and `read(record, files)`.
-KINDS = {"network": ".network_files"}
+KINDS = {
+    "network": ".network_files",
+    "arabic-network": ".arabic.network",
+    "arabic-classifiers": ".arabic.classifiers",
+    "arabic-frequency": ".arabic.baseline",
+    "arabic-analyser": ".arabic.analyser",
+}
 
 
 class Files:

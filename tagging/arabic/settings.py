@@ -1,0 +1,77 @@
+"""What `wordbreed arabic train` and `wordbreed arabic analyser` can be told."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from ...infra.errors import require
+from ..settings import TaggerSettings
+
+WORD = "word"
+"""The group of features that every classifier has."""
+BASE = ("context", "ngrams", "gazetteers", "pos", "chunk", "morphology", "capitals")
+PROJECTED = ("projected_names", "projected_contexts")
+SYNTACTIC = ("heads", "first_label", "higher_labels", "projected_syntax")
+EXTENDED = (*BASE, *PROJECTED, *SYNTACTIC)
+SETS = {"base": BASE, "no_syntax": (*BASE, *PROJECTED), "extended": EXTENDED}
+NEED_ANALYSIS = ("pos", "chunk", "morphology", *SYNTACTIC)
+NETWORK = TaggerSettings(
+    features=("shape", "word", "prefix2", "suffix1", "suffix2", "suffix3"),
+    feature_width=12,
+    hidden=192,
+    epochs=12,
+    batch=768,
+    rate=4e-3,
+)
+
+
+def groups_in(features: tuple[str, ...]) -> list[str]:
+    return list(dict.fromkeys(group for name in features for group in SETS.get(name, (name,))))
+
+
+def _check_features(setting: str, features: tuple[str, ...]) -> None:
+    known = (*SETS, *EXTENDED)
+    require(set(features) <= set(known), setting, features, f"choose among {', '.join(known)}")
+
+
+@dataclass(frozen=True)
+class ArabicSettings:
+    system: Literal["best", "network", "classifiers", "frequency"] = "best"
+    """`classifiers` is the paper's system and `frequency` its baseline. `best` is the network if it has vectors."""
+    features: tuple[str, ...] = ("extended",)
+    """The groups that the classifiers choose from, or the sets `base`, `no_syntax` and `extended`."""
+    learner: Literal["best", "svm", "crf"] = "best"
+    """What each class's classifier is. `best` tries both on dev."""
+    select: bool = True
+    """Choose each class's features on dev; otherwise all are used."""
+    dev_share: float = 0.15
+    """The share of the sentences on which classifiers are chosen, without a dev file. They then learn from all."""
+    network_features: tuple[str, ...] = ("gazetteers", "capitals", "projected_names")
+    """The groups that the network sees beside vectors and spelling. Those that need an analysis slow it down."""
+    network: TaggerSettings = field(default=NETWORK)
+
+    def __post_init__(self) -> None:
+        _check_features("features", self.features)
+        _check_features("network_features", self.network_features)
+        require(0.01 <= self.dev_share <= 0.9, "dev_share", self.dev_share, "use 0.01 to 0.9")
+
+
+@dataclass(frozen=True)
+class AnalyserSettings:
+    parser_epochs: int = 4
+    """The parser's passes over the trees. 0 trains no parser."""
+    network: TaggerSettings = field(
+        default=TaggerSettings(
+            features=("shape", "word", "prefix1", "prefix2", "prefix3", "suffix1", "suffix2", "suffix3"),
+            feature_width=12,
+            window=3,
+            hidden=192,
+            loss="word",
+            side_tasks=0.0,
+            dropout=0.15,
+            epochs=4,
+            rate=5e-3,
+        )
+    )
+
+    def __post_init__(self) -> None:
+        require(0 <= self.parser_epochs <= 1000, "parser_epochs", self.parser_epochs, "use 0 to 1000")

@@ -1,0 +1,56 @@
+"""How Arabic words are compared, and the clitics that can hide a name.
+
+`key` is the normaliser's. `fold` also merges the letters that writers confuse, and is what lists are keyed by.
+"""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+from ...data.normaliser import Normaliser
+from ...data.settings import TextSettings
+
+NORMALISER = Normaliser(TextSettings(language="arabic"))
+CONFUSED = str.maketrans("ىیکة", "ييكه")
+ARABIC_LETTER = re.compile("[\u0621-\u064a]")
+ARTICLE = "ال"
+CONJUNCTIONS, PREPOSITIONS, FUTURE = "وف", "بلك", "س"
+PRONOUNS = ("هما", "كما", "ها", "هم", "هن", "كم", "كن", "نا", "ني", "ه", "ك", "ي")
+SHORTEST_STEM = 2
+CACHED_WORDS = 1 << 17
+
+
+class Reading(NamedTuple):
+    proclitics: str
+    rest: str
+
+
+@lru_cache(CACHED_WORDS)
+def key(word: str) -> str:
+    return NORMALISER.key(word)
+
+
+@lru_cache(CACHED_WORDS)
+def fold(word: str) -> str:
+    return key(word).translate(CONFUSED)
+
+
+def letters(word: str) -> str:
+    """What two tools' spellings of a word still share, however each has split it."""
+    return "".join(filter(str.isalpha, fold(word)))
+
+
+def readings(word: str) -> list[Reading]:
+    """A key as it stands, then each way to read it as a conjunction or preposition and a further word."""
+    found = [Reading("", word)]
+    start = 0
+    if len(word) > SHORTEST_STEM and word[0] in CONJUNCTIONS:
+        found.append(Reading(word[0], word[1:]))
+        start = 1
+    if len(word) > start + SHORTEST_STEM and word[start] in PREPOSITIONS:
+        proclitics, rest = word[: start + 1], word[start + 1 :]
+        found.append(Reading(proclitics, rest))
+        if word[start] == rest[0] == "ل":
+            # After li-, the article loses its alef, and before another lam it vanishes whole.
+            found += [Reading(proclitics, "ا" + rest), Reading(proclitics, ARTICLE + rest)]
+    return found
