@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Iterable, Sequence
 
+from ..infra.errors import InputError
 from .columns.layout import BLANKS, UNIVERSAL_TAGS
 from .inputs import Tagged
 from .schemes import brackets, iob2, iobes, is_span_tagging, spans_of
@@ -16,6 +17,7 @@ SCHEMES: dict[str, Callable[[Iterable[Span], int], list[str]]] = {
 FIRST_TASKS = ("pos", "chunk", "ner")
 MISC_KEYS = {"ner": "NER"}
 JSON_VERSION = 1
+MOST_ROLE_CELLS = 50_000_000  # of one sentence
 
 
 class Writer:
@@ -29,6 +31,11 @@ class Writer:
         words = sentence.words
         columns = [words, *(self._tags(sentence, task) for task in self.tasks)]
         if self.roles:
+            if len(words) * len(sentence.frames or ()) > MOST_ROLE_CELLS:
+                raise InputError(
+                    f"The sentence at line {sentence.source} has too many words and predicates for columns. "
+                    "Split it, or use --format jsonl."
+                )
             names = ["-"] * len(words)
             columns.append(names)
             for position, spans in sentence.frames or ():
@@ -53,14 +60,17 @@ class Writer:
 
     def _misc(self, sentence: Tagged) -> list[str]:
         misc = [""] * len(sentence.words)
-        named = [
-            (MISC_KEYS.get(t, t.capitalize()), self._tags(sentence, t)) for t in self.tasks if t != "pos"
-        ]
-        named += [(f"Role{at + 1}", self.scheme(spans, len(misc))) for at, spans in sentence.frames or ()]
-        for key, tags in named:
-            for position, tag in enumerate(tags):
-                if tag != "O":
+        named = [(MISC_KEYS.get(task, task.capitalize()), task) for task in self.tasks if task != "pos"]
+        spanned = [(key, sentence.spans(task)) for key, task in named if _has_spans(sentence, task)]
+        for key, spans in spanned + [(f"Role{at + 1}", spans) for at, spans in sentence.frames or ()]:
+            for start, stop, label in spans:
+                for position, tag in enumerate(
+                    self.scheme([Span(0, stop - start, label)], stop - start), start
+                ):
                     misc[position] += f"|{key}={tag}"
+        for key, task in named:
+            if not _has_spans(sentence, task):
+                misc = [f"{notes}|{key}={tag}" for notes, tag in zip(misc, sentence.tags[task], strict=True)]
         offsets = sentence.offsets or []
         for position in range(len(offsets) - 1):
             if offsets[position][1] == offsets[position + 1][0]:

@@ -10,7 +10,7 @@ from ..data.normaliser import Normaliser
 from ..infra.errors import InputError, SettingsError, require
 from ..lm.vectors.files import Location
 from .inputs import Tagged, of_columns, of_lines, of_text, with_predicates
-from .lines import read_lines
+from .lines import BATCH_BYTES, read_lines
 from .models import annotate, load_tagger
 from .outputs import Writer
 from .sentence import ROLES, Sentence
@@ -70,7 +70,7 @@ def tag_stream(
         of_columns(lines, predicates, needs) if form == "columns" else of_lines(lines, normaliser, predicates)
     )
     for batch in batches:
-        for block in tagged_blocks(taggers, batch):
+        for block in tagged_blocks(taggers, batch, BATCH_BYTES // 4):
             target.writelines(write(sentence).encode() for sentence in block)
             target.flush()
             block.clear()  # before the next is read

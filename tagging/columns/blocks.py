@@ -4,7 +4,7 @@ import os
 import re
 import sys
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from ...infra.errors import InputError
@@ -21,6 +21,8 @@ HEADING = re.compile(
     r"|predict(ed|ion)|feat|head|deprel|dep|misc)([-_ ]?(tag|label))?s?",
     re.IGNORECASE,
 )
+QUOTED = re.compile(r'"(?:[^"\t]|"")*+"')
+ALL_QUOTED = re.compile(rf"{QUOTED.pattern}(?:\t{QUOTED.pattern})++")
 CELL = re.compile(r"[^ \t]+")  # other white space, such as U+00A0, can be a word or part of one
 
 
@@ -39,11 +41,13 @@ class Splitter:
     def __init__(self, source: str, first: list[Line], *, documents: bool = False) -> None:
         """`documents` keeps the `-DOCSTART-` rows."""
         rows = [text for _, text in first[:500] if not text.startswith("#")]
-        self.source, self.documents = source, documents
+        self.source, self.breaks = source, {"-X-"} if documents else {"-X-", "-DOCSTART-", "-docstart-"}
         self.numbered = sum(bool(WORD_NUMBER.match(text)) for text in rows) > 0.8 * len(rows) and any(
             text.startswith(("1\t", "1 ", "0\t", "0 ")) and len(_cells(text)) > 1 for text in rows
         )
-        self.split = CELL.findall if _spaces_separate(rows) else _cells
+        self.split: Callable[[str], list[str]] = CELL.findall if _spaces_separate(rows) else _cells
+        if any(text.startswith('""""\t') for _, text in first) or (rows and ALL_QUOTED.fullmatch(rows[0])):
+            self.split = _unquoted_cells
         cells = self.split(rows[0]) if rows else []
         named = len(cells) > 1 and cells[0].lower().startswith(("id", "word", "token"))
         self.heading = rows[0] if named and all(map(HEADING.fullmatch, cells)) else None
@@ -59,13 +63,12 @@ class Splitter:
             text = text.lstrip("\ufeff")  # files joined with `cat` keep their byte order marks
             if text.startswith("#") and (self.numbered or COMMENT.match(text)):
                 continue
-            if text.startswith(("-X- ", "-X-\t")) or (
-                text[:10].upper() == "-DOCSTART-" and not self.documents
-            ):
+            cells = self.split(text)
+            if not cells or cells[0] in self.breaks:
                 groups.append([])
             elif text != self.heading and not (self.numbered and NO_WORD.match(text)):
-                groups[-1].append((number, self.split(text)))
-        groups = [group for group in groups if group and group[0][1]]
+                groups[-1].append((number, cells))
+        groups = [group for group in groups if group]
         usual = Counter(len(cells) for group in groups for _, cells in group)
         return [_rectangle(self.source, group, usual) for group in groups]
 
@@ -98,6 +101,15 @@ def _cells(text: str) -> list[str]:
     if " " in text:
         cells = [cell.strip(" ") for cell in cells]
     return list(filter(None, cells))
+
+
+def _unquoted_cells(text: str) -> list[str]:
+    """As a spreadsheet writes them."""
+    return [
+        cell[1:-1].replace('""', '"') if QUOTED.fullmatch(cell) else cell
+        for cell in _cells(text)
+        if cell != '""'
+    ]
 
 
 def _spaces_separate(lines: list[str]) -> bool:

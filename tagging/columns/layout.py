@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import chain
 
 from ...infra.errors import InputError, SettingsError
 from ..schemes import BRACKETS, SPAN_TAG, is_span_tagging, spans_of
@@ -76,7 +77,8 @@ class Layout:
         )
         problem = "several columns that could" if found else "no column that seems to"
         raise InputError(
-            f"{self.source} has {problem} hold {task} tags ({shown}). Give its number with --column."
+            f"{self.source} has {problem} hold {task} tags ({shown}). "
+            "The word comes first; give the number of its tags' column with --column."
         )
 
     def _named(self, name: str) -> int:
@@ -106,7 +108,7 @@ def layout_of(blocks: list[Block], task: str) -> Layout:
     if width == 1 and predicates is None:
         raise blocks[0].error(0, "there is one column. Put a tab or a space between each word and its tags.")
     tagged = range(words + 1, width if predicates is None else predicates)
-    cells = {column: Counter(cell for block in blocks for cell in block.columns[column]) for column in tagged}
+    cells = {column: Counter(chain(*(block.columns[column] for block in blocks))) for column in tagged}
     return Layout(blocks[0].source, words, predicates, cells, conllu=words == 1 and width == 10)
 
 
@@ -136,6 +138,10 @@ def predicate_column(blocks: list[Block], expected: bool) -> int | None:
             block.columns for block in blocks if len(block.columns) == _width_with_roles(block, column)
         ]
         roles = [cell for columns in fitting for each in columns[column + 1 :] for cell in each]
-        if 2 * len(fitting) > len(blocks) and roles and (expected or {"(V*)", "S-V", "B-V"} & set(roles)):
+        if (
+            2 * len(fitting) > len(blocks)
+            and roles
+            and (expected or {"*", "(V*)", "S-V", "B-V"} & set(roles))
+        ):
             return column
     return None

@@ -11,6 +11,8 @@ from .blocks import Block, read_blocks
 from .layout import BLANKS, Layout, layout_of
 from .levels import LEVELS, levels_of
 
+MOST_POS = 300  # a column of more is not clearly parts of speech: it may be lemmas
+
 
 def read_sentences(path: Location, task: str, column: int | str | None = None) -> list[Sentence]:
     """A file's sentences, with `tags[task]` or, for roles, `frames`, and whatever else it clearly has.
@@ -30,7 +32,9 @@ def sentences_of(blocks: list[Block], task: str, column: int | str | None = None
     for other in ("pos", "chunk"):
         found = layout.candidates(other)
         clear = len(found) == 1 and found[0] not in columns.values()
-        if clear and (other == "pos" or layout.has_phrases(found[0])):
+        if clear and (
+            layout.has_phrases(found[0]) if other == "chunk" else len(layout.cells[found[0]]) <= MOST_POS
+        ):
             columns.setdefault(other, found[0])
     for name, index in columns.items():
         for sentence, tags in zip(sentences, _tags(blocks, layout, name, index), strict=True):
@@ -59,12 +63,16 @@ def _unpack_misc(blocks: list[Block], task: str) -> bool:
     key = re.compile(
         rf"(?:^|\|)(?:{'ner?|name' if task == 'ner' else re.escape(task)})=([^|]+)", re.IGNORECASE
     )
-    if found := any(key.search(cell) for block in blocks for cell in block.columns[-1]):
+    first = next(
+        (match for block in blocks for cell in block.columns[-1] if (match := key.search(cell))), None
+    )
+    if first:
+        outside = "*" if "*" in first[1] else "O"
         for block in blocks:
             block.columns[-1] = tuple(
-                match[1] if match else "O" for match in map(key.search, block.columns[-1])
+                each[1] if each else outside for each in map(key.search, block.columns[-1])
             )
-    return found
+    return bool(first)
 
 
 def frames_of(block: Block, names: int) -> list[Frame]:
@@ -82,6 +90,12 @@ def _tags(blocks: list[Block], layout: Layout, task: str, column: int) -> list[l
         return [list(block.columns[column]) for block in blocks]
     # Some files give bare labels, as in `PERSON PERSON O`.
     bare = "O" in cells and not any(SPAN_TAG.fullmatch(cell) for cell in cells if cell != "O")
+    spellings = {tag[2:].lower(): tag[2:] for tag, _ in reversed(cells.most_common())}
+    if not (bare or bracketed) and any(spellings[tag[2:].lower()] != tag[2:] for tag in cells):
+        for block in blocks:  # a stray `B-Loc` among `B-LOC`
+            block.columns[column] = tuple(
+                tag[:2] + spellings[tag[2:].lower()] for tag in block.columns[column]
+            )
     found = (spans_of(b.columns[column]) if bare else _spans(b, column, bracketed) for b in blocks)
     return [
         iobes([span if span.label else span._replace(label=task.upper()) for span in spans], len(block.lines))

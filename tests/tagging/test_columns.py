@@ -1,5 +1,6 @@
 import gzip
 import random
+import re
 from contextlib import suppress
 
 import pytest
@@ -95,6 +96,8 @@ SAVED = {
     "aligned": lambda text: text.replace(" ", "   ").replace("\n", " \n"),
     "pasted": lambda text: text.replace(" I-", "\tI-").replace(" B-", "\tB-"),
     "spreadsheet": lambda text: text.replace(" ", "\t").replace("\n\n", "\n\t\t\t\n\t\t\t\n"),
+    "quoted": lambda text: re.sub(r"[^ \n]+", r'"\g<0>"', text).replace(" ", "\t"),
+    "stray case": lambda text: text.replace("Elm NNP I-NP I-LOC", "Elm NNP I-NP I-Loc"),
     "heading": lambda text: "Word POS Chunk NER\n" + text,
     "comments": lambda text: text.replace("\n\n", "\n\n# sent_id = 7\n"),
     "small prefixes": lambda text: text.replace("I-", "i-").replace(" O\n", " o\n"),
@@ -128,6 +131,7 @@ def test_conllu(read):
         ("# text = a\n1\t#\tO\t-\t-\n2\tPeru\tB-LOC\t-\tkim\n", ["#", "Peru"], ["O", "S-LOC"]),
         ("1-2 O\n3.5 O\n1 O\nLima B-LOC", ["1-2", "3.5", "1", "Lima"], ["O", "O", "O", "S-LOC"]),
         ("10\u00a0000 O\nبيروت B-LOC\n\u2028 O", ["10\u00a0000", "بيروت", "\u2028"], ["O", "S-LOC", "O"]),
+        ('a\tO\n""""\tO\n","\tO', ["a", '"', ","], ["O", "O", "O"]),
         ("a B\nb I\nc O", ["a", "b", "c"], ["B-NER", "E-NER", "O"]),
         ("a PERSON\nb O\nc O", ["a", "b", "c"], ["S-PERSON", "O", "O"]),
         ("a (LOC*\nb *)\nc *", ["a", "b", "c"], ["B-LOC", "E-LOC", "O"]),
