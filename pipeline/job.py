@@ -24,6 +24,7 @@ from . import guards
 from .manifest import Manifest
 from .networks import find_network, open_origin
 from .periods import period_folder, prune_periods
+from .probing import open_probe
 from .publishing import publish, read_latest
 from .settings import Overrides, Settings, decode
 from .stages import Stages
@@ -97,6 +98,8 @@ class Job:
         with stopping.on_signals(limit):
             self._resolve()
             self._check(self._manifest())
+            wanted = self.command and self.settings.probe.file
+            self.probe = open_probe(self.settings.probe, self._manifest().settings) if wanted else None
             with self._runner() as runner:
                 if self.command:
                     variants = self.settings.breeding.variants if self.goal == "breed" else 1
@@ -197,7 +200,7 @@ class Job:
             skip = self.goal == "documents" or (not self.plan and stages.is_prepared(documents))
             stages.adopt(documents, None if skip else stages.corpus(documents))
             if self.command:
-                stages.train(self.command, views)
+                stages.train(self.command, views, self.probe)
             stages.delete_stale()
 
     @contextmanager

@@ -18,6 +18,7 @@ from ..lm.vectors.run_export import is_exported, write_run_export
 from .guards import CORPUS_SETTINGS, TRAINING_SETTINGS, refusal
 from .manifest import STAGE_FOLDERS, Manifest
 from .networks import copy_network
+from .probing import Watcher
 from .settings import Settings
 from .status import describe_round
 from .views import Views
@@ -65,7 +66,7 @@ class Stages:
         manifest.settings = self.settings.to_record()
         manifest.save(self.store)
 
-    def train(self, command: str, views: Views) -> None:
+    def train(self, command: str, views: Views, probe: Watcher | None) -> None:
         settings, manifest = self.settings, self.manifest
         corpus = Corpus(self.store, manifest.stage(self.store, "corpus"))
         breeding = (
@@ -88,9 +89,13 @@ class Stages:
             manifest.save(self.store)
         views.refresh()
         rounds = Rounds(plan, self.runner, settings.cluster.checkpoint_seconds)
+        if probe and rounds.last:  # a job may have ended between a round and its probe
+            probe(corpus, plan.folder, rounds.last)
         for finished in rounds.play():
             loss = winners(finished)[0]["loss"]
             say(describe_round(finished, breeding.rounds), event="round", round=finished["number"], loss=loss)
+            if probe:
+                probe(corpus, plan.folder, finished)
             views.refresh()
         if not is_exported(self.store, plan.fingerprint):
             self._export(corpus, plan, rounds.last or {})

@@ -9,6 +9,7 @@ from ..infra.messages import duration
 from ..infra.records import Record
 from ..infra.store import Store, open_store
 from .manifest import EXPORT, Manifest
+from .probe_record import read_probe, scores_of
 
 VERSION = 1
 
@@ -33,6 +34,7 @@ def status(folder: str | Path) -> Record:
         "corpus": corpus and {"report": corpus["report"], "sizes": corpus["sizes"]},
         "training": training and {key: training[key] for key in ("command", "rounds", "variants", "windows")},
         "rounds": list(read_rounds(store, training["folder"])) if training else [],
+        "probe": training and read_probe(store, training["folder"]),
         "vectors": store.locate(f"{EXPORT}/vectors.txt") if _exported(store, manifest) else None,
     }
 
@@ -73,7 +75,7 @@ def summary(run: Record) -> str:
             f"variant{'s' * (training['variants'] > 1)}, {training['windows']:,} windows a lineage"
         )
     if run["rounds"]:
-        lines += _round_table(run["rounds"])
+        lines += _round_table(run["rounds"], run["probe"])
         lines.append("Neighbours:")
         lines += [f"  {word}: {' '.join(near)}" for word, *near in run["rounds"][-1]["neighbours"]]
     if run["vectors"]:
@@ -82,9 +84,20 @@ def summary(run: Record) -> str:
     return "\n".join(lines)
 
 
-def _round_table(rounds: list[Record]) -> list[str]:
+def _round_table(rounds: list[Record], probe: Record | None) -> list[str]:
+    scores = {number: f"{score:.2f}" for number, score in scores_of(probe).items()}
     rows: list[tuple[str, ...]] = [
-        ("round", "words", "winner", "loss", "window", "hidden", "vector rate", "dense rate")
+        (
+            "round",
+            "words",
+            "winner",
+            "loss",
+            *([probe["title"]] if probe else []),
+            "window",
+            "hidden",
+            "vector rate",
+            "dense rate",
+        )
     ]
     for finished in rounds:
         best = winners(finished)[0]
@@ -95,6 +108,7 @@ def _round_table(rounds: list[Record]) -> list[str]:
                 f"{finished['dictionary']:,}",
                 best["name"],
                 f"{best['loss']:.4f}",
+                *([scores.get(finished["number"], "-")] if probe else []),
                 *genes,
             )
         )

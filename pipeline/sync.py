@@ -5,6 +5,7 @@ runs are found by name and points carry their records' times, so a sync may be k
 """
 
 import os
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
@@ -15,11 +16,13 @@ from ..infra.settings import TrackingSettings
 from ..infra.store import Store
 from ..infra.tracking import NOTE_TAG, PARENT_TAG, Point, Run, Status, Tracker, open_tracker
 from .manifest import Manifest
+from .probe_record import read_probe
 from .report.page import REPORT, Pace, Report
 from .status import run_state
 
 DATABASE = "mlflow.db"
 FOLDER_TAG, TRAINING_TAG, SYNCED_TAG = "wordbreed.id", "wordbreed.training", "wordbreed.rounds_synced"
+PROBED_TAG = "wordbreed.probe_synced"
 STATUS: dict[str, Status] = {"running": "RUNNING", "finished": "FINISHED", "failed": "FAILED"}
 STEPS_PER_ROUND = 100  # so that the curves of a lineage join up in one chart
 
@@ -66,6 +69,7 @@ def sync(
         if running and parent.status != status:
             tracker.set_status(parent, status)
         complete = _copy_rounds(tracker, parent, store, training, go_on)
+        _copy_probe(tracker, parent, read_probe(store, training["folder"]))
         if not complete:
             _end_children(tracker, parent)
         if not running and (parent.status != status or status != "FINISHED"):
@@ -120,6 +124,17 @@ def _copy_rounds(
         tracker.log(parent, _round_points(finished))
         tracker.tag(parent, SYNCED_TAG, number)
     return True
+
+
+def _copy_probe(tracker: Tracker, parent: Run, probe: Record | None) -> None:
+    """A round is probed after it is committed, so its score has a counter of its own."""
+    if probe:
+        fingerprint, _, count = parent.tags.get(PROBED_TAG, "").partition(":")
+        new = probe["rounds"][int(count) if fingerprint == probe["fingerprint"] else 0 :]
+        name = "probe/" + re.sub(r"[^a-z0-9-]", "_", probe["title"].lower())
+        if new:
+            tracker.log(parent, [Point(name, each["score"], each["finished"], each["round"]) for each in new])
+            tracker.tag(parent, PROBED_TAG, f"{probe['fingerprint']}:{len(probe['rounds'])}")
 
 
 def _copy_candidate(

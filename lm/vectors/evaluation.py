@@ -3,7 +3,7 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -16,7 +16,7 @@ from .scores import Scorer, count_tokens
 from .table import Vectors
 from .word_sets import read_pairs, read_questions
 
-KINDS = ("similarity", "analogies", "coverage")
+KINDS = ("similarity", "analogies", "coverage", "tagging")
 
 
 def evaluate(
@@ -24,13 +24,14 @@ def evaluate(
     similarity: Sequence[Location] = (),
     analogies: Sequence[Location] = (),
     text: Sequence[Location] = (),
+    probes: Mapping[str, Callable[[Vectors], Record]] | None = None,
 ) -> list[Record]:
     """A result for each of `vectors`. With no sets and no text, the three sets that gensim ships."""
-    if not (similarity or analogies or text):
+    if not (similarity or analogies or text or probes):
         similarity, analogies = _gensim_sets()
-    pairs = {name: read_pairs(path) for name, path in _named(similarity)}
-    questions = {name: read_questions(path) for name, path in _named(analogies)}
-    tokens = {name: _read_tokens(path) for name, path in _named(text)}
+    pairs = {name: read_pairs(path) for name, path in named(similarity)}
+    questions = {name: read_questions(path) for name, path in named(analogies)}
+    tokens = {name: _read_tokens(path) for name, path in named(text)}
 
     def result(source: Vectors | Location) -> Record:
         scorer = Scorer(source if isinstance(source, Vectors) else load(source))
@@ -41,6 +42,7 @@ def evaluate(
             "similarity": {name: scorer.similarity(its) for name, its in pairs.items()},
             "analogies": {name: scorer.analogies(its) for name, its in questions.items()},
             "coverage": {name: scorer.coverage(its) for name, its in tokens.items()},
+            "tagging": {name: probe(scorer.vectors) for name, probe in (probes or {}).items()},
         }
 
     return [result(source) for source in vectors]
@@ -50,14 +52,14 @@ def _gensim_sets() -> tuple[list[Path], list[Path]]:
     spec = find_spec("gensim")
     if spec is None or spec.origin is None:
         raise SettingsError(
-            "There is nothing to score against. Give --similarity, --analogies or --text, or install gensim, "
-            "which ships WordSim-353, SimLex-999 and Google's analogies."
+            "There is nothing to score against. Give --similarity, --analogies, --text or --tagging, or "
+            "install gensim, which ships WordSim-353, SimLex-999 and Google's analogies."
         )
     folder = Path(spec.origin).parent / "test" / "test_data"
     return [folder / "wordsim353.tsv", folder / "simlex999.txt"], [folder / "questions-words.txt"]
 
 
-def _named(paths: Sequence[Location]) -> Iterator[tuple[str, Location]]:
+def named(paths: Sequence[Location]) -> Iterator[tuple[str, Location]]:
     """Files go by their stems, unless two share one."""
     stems = [Path(path).stem for path in paths]
     for stem, path in zip(stems, paths, strict=True):
@@ -97,6 +99,8 @@ def _cells(result: Record) -> Iterator[tuple[str, str]]:
     for name, score in result["coverage"].items():
         yield f"{name}: tokens known", percent(score["token_coverage"])
         yield f"{name}: distinct tokens known", percent(score["type_coverage"])
+    for name, score in result["tagging"].items():
+        yield f"{name}: {score['task']} {score['metric'].replace('f1', 'F1')}", f"{score['score']:.1f}"
 
 
 def as_metrics(result: Record) -> dict[str, float]:

@@ -19,6 +19,14 @@ def evaluate(
     text: Annotated[
         list[str] | None, typer.Option(metavar="FILE", help="Your own text, for coverage. Repeatable.")
     ] = None,
+    tagging: Annotated[
+        list[str] | None,
+        typer.Option(metavar="FILE", help="Labelled sentences, for a quick tagger. Repeatable."),
+    ] = None,
+    task: Annotated[str | None, typer.Option(metavar="NAME", help="Its tags: pos, chunk or ner.")] = None,
+    column: Annotated[
+        str | None, typer.Option(metavar="N", help="Their column: a number from 1, upos or xpos.")
+    ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, which has more detail.")] = False,
     mlflow: Annotated[
         str | None, typer.Option(metavar="URI", help="Also log a run for each VECTORS to this MLflow store.")
@@ -26,9 +34,16 @@ def evaluate(
 ) -> None:
     """Score vectors side by side. With no files to score against, it uses the sets that gensim ships."""
     from ...lm.vectors import evaluation
+    from ..evaluation import evaluate
 
-    results = evaluation.evaluate(
-        *sources, similarity=similarity or (), analogies=analogies or (), text=text or ()
+    results = evaluate(
+        *sources,
+        similarity=similarity or (),
+        analogies=analogies or (),
+        text=text or (),
+        tagging=tagging or (),
+        task=task,
+        column=column,
     )
     print(json.dumps(results, ensure_ascii=False) if as_json else evaluation.as_table(results), flush=True)
     if mlflow:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from markupsafe import Markup
 
@@ -10,6 +10,7 @@ from .lineage import GENES, Round, ancestry
 from .svg import WIDTH, drawing, polyline, tag, text, thousands
 
 LEFT, RIGHT, TOP, BOTTOM = 56, 14, 30, 38
+PROBE_NOISE = 0.3  # points
 
 
 class Axes:
@@ -87,6 +88,19 @@ def loss_chart(rounds: list[Round]) -> Markup:
         parts.append(polyline([(axes.x(number), axes.y(best[number])) for number in numbers], "line"))
         parts += (dot for number in numbers for dot in axes.dots(number, [best[number]], "won", 4.5))
     return drawing("Validation loss by round", WIDTH, axes.height, parts)
+
+
+def probe_chart(rounds: list[Round], title: str, scores: dict[int, float]) -> Markup:
+    """The winners' tagging scores. A round whose score fell while its loss fell too is marked."""
+    axes = Axes(WIDTH, 220, len(rounds), list(scores.values()))
+    parts = [text(f"{title}: now {scores[max(scores)]:.2f}", LEFT, 18, "start strong"), *axes.frame()]
+    parts.append(polyline([(axes.x(number), axes.y(score)) for number, score in scores.items()], "line"))
+    parts += (dot for number, score in scores.items() for dot in axes.dots(number, [score], "won", 4.5))
+    for before, one in pairwise(rounds):
+        ranks_better = one.words == before.words and (one.best.loss or 0) < (before.best.loss or 0)
+        if ranks_better and scores.get(one.number, math.inf) < scores.get(before.number, 0) - PROBE_NOISE:
+            parts.append(text("▼", axes.x(one.number), axes.y(scores[one.number]) - 9, "small"))
+    return drawing("Tagging probe by round", WIDTH, axes.height, parts)
 
 
 def gene_charts(rounds: list[Round]) -> Markup | None:

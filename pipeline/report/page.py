@@ -13,8 +13,9 @@ from ...data.report import describe
 from ...infra.messages import duration, redact
 from ...infra.store import Store
 from ..manifest import Manifest
+from ..probe_record import read_probe, scores_of
 from ..status import run_state
-from .charts import gene_charts, loss_chart
+from .charts import gene_charts, loss_chart, probe_chart
 from .lineage import GENES, Round, only_winners, read_lineage
 from .tree import Tree
 
@@ -27,6 +28,7 @@ class Report:
     def __init__(self, store: Store) -> None:
         self.store, manifest = store, Manifest.read(store)
         training = manifest.training
+        probe = training and read_probe(store, training["folder"])
         rounds = list(read_lineage(store, training)) if training else []
         self.charts: dict[str, Markup | None] = {}
         if training and rounds:
@@ -35,6 +37,7 @@ class Report:
             self.charts = {
                 "family-tree": Tree(rounds, first).draw(),
                 "loss": loss_chart(rounds),
+                "probe": probe_chart(rounds, probe["title"], scores_of(probe)) if probe else None,
                 "hyperparameters": gene_charts(rounds),
             }
         stages = (store.record(name) if name else None for name in (manifest.documents, manifest.corpus))
@@ -48,6 +51,8 @@ class Report:
             training=training,
             only_winners=training and only_winners(training),
             rounds=rounds,
+            probe=probe,
+            scores=scores_of(probe),
             genes=GENES.values(),
             charts=self.charts,
             neighbours=_neighbours(rounds),

@@ -1,0 +1,26 @@
+"""`evaluate`: the vectors' own measures and, beside them, the tagging probe."""
+
+from collections.abc import Sequence
+
+from ..infra.records import Record
+from ..lm.vectors import evaluation
+from ..lm.vectors.files import Location
+from ..lm.vectors.table import Vectors
+from ..tagging.probe import Probe
+
+
+def evaluate(
+    *vectors: Vectors | Location,
+    similarity: Sequence[Location] = (),
+    analogies: Sequence[Location] = (),
+    text: Sequence[Location] = (),
+    tagging: Sequence[Location] = (),
+    task: str | None = None,
+    column: int | str | None = None,
+) -> list[Record]:
+    """A result for each of `vectors`. With no files, the three sets that gensim ships.
+
+    `tagging` has labelled files; `task` and `column` choose their tags.
+    """
+    probes = {name: Probe.of_file(path, task, column).score for name, path in evaluation.named(tagging)}
+    return evaluation.evaluate(*vectors, similarity=similarity, analogies=analogies, text=text, probes=probes)

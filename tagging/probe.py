@@ -1,0 +1,104 @@
+"""A quick measure of vectors: a small window tagger learns part of the user's file, and tags the rest.
+
+It sees only the frozen vectors and capitalisation, so the score is the vectors' own.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+from ..infra.errors import InputError, require
+from ..infra.records import Record, fingerprint
+from ..lm.vectors.files import Location
+from ..lm.vectors.table import Vectors
+from .columns.blocks import read_blocks
+from .columns.layout import layout_of
+from .columns.reading import sentences_of
+from .evaluation import answers
+from .scoring import score
+from .sentence import ROLES, Sentence
+from .settings import TaggerSettings
+
+VERSION = 1
+MOST_WORDS = 80_000
+PARTS = 3  # of which one is held out
+WORDS_SEEN, MOST_PASSES = 250_000, 50
+SETTINGS = TaggerSettings(
+    features=("caps",),
+    feature_width=5,
+    vectors="frozen",
+    compose=False,
+    mix=0,
+    window=5,
+    hidden=100,
+    layers=0,
+    recurrent=0,
+    loss="sentence",
+    side_tasks=0.0,
+    dropout=0.0,
+    word_dropout=0.0,
+    rate=1e-2,
+    averaging=0.2,
+    batch=1024,
+    epochs=1,
+    device="cpu",
+)
+
+
+@dataclass(frozen=True)
+class Probe:
+    task: str
+    train: list[Sentence]
+    held_out: list[Sentence]
+
+    @classmethod
+    def of_file(cls, path: Location, task: str | None = None, column: int | str | None = None) -> Self:
+        """With no task: the column's, or else the first that the file has of `ner`, `chunk` and `pos`."""
+        require(task != ROLES, "task", task, "a window cannot probe roles; use pos, chunk or ner")
+        blocks = read_blocks(path)
+        if not task:
+            layout = layout_of(blocks, "")
+            named = None if column is None else layout.column_of("", column)
+            fitting = (
+                each
+                for each in ("ner", "chunk")
+                if (found := layout.candidates(each)) and (named is None or named in found)
+            )
+            task = next(fitting, "pos")
+        sentences = [
+            Sentence(each.words, {task: each.tags[task]}) for each in sentences_of(blocks, task, column)
+        ]
+        if len(sentences) < PARTS:
+            raise InputError(f"{blocks[0].source} has too few sentences to probe with. Give some hundreds.")
+        return cls(task, *_split(sentences))
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return fingerprint(
+            VERSION, [" ".join(s.words + s.tags[self.task]) for s in self.train + self.held_out]
+        )
+
+    def score(self, vectors: Vectors) -> Record:
+        from .training import Resources, fit
+
+        words = sum(len(each.words) for each in self.train)
+        # The passes make up one epoch, so that no held-out score chooses among epochs.
+        train = self.train * min(max(round(WORDS_SEEN / words), 1), MOST_PASSES)
+        tagger = fit(
+            {self.task: train}, {self.task: self.train[:1]}, SETTINGS, Resources(vectors), quiet=True
+        )
+        result = score(self.task, self.held_out, answers(tagger, self.task, self.held_out))
+        return {"task": self.task, **{key: result[key] for key in ("metric", "score", "tokens")}}
+
+
+def _split(sentences: Sequence[Sentence]) -> tuple[list[Sentence], list[Sentence]]:
+    """Runs of sentences from all through the file; neighbours share their names, so they stay together."""
+    run = min(max(len(sentences) // 60, 1), 40)
+    runs = [sentences[start : start + run] for start in range(0, len(sentences), run)]
+    share = min(MOST_WORDS / sum(len(each.words) for each in sentences), 1)
+    count = max(round(share * len(runs)), PARTS)
+    train, held_out = list[Sentence](), list[Sentence]()
+    for index in range(count):
+        (train if index % PARTS else held_out).extend(runs[index * len(runs) // count])
+    return train, held_out
