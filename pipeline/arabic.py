@@ -50,7 +50,7 @@ def train_arabic(
     config: str | Path | None = None,
     force: bool = False,
 ) -> ArabicTagger:
-    """Train a tagger of Arabic names. `analysis` and `dev_analysis` are the user's own, for those two files."""
+    """Train a tagger of Arabic names. `analysis` and `dev_analysis` are the user's own analyses."""
     chosen = decode_onto(ArabicSettings(), [], config, settings)
     paired = bool(dev_analysis) == bool(dev and analysis)
     require(paired, "--dev-analysis", dev_analysis, "give it with --dev and --analysis, and only then")
@@ -100,7 +100,7 @@ def project_to_arabic(
     analyses: Sequence[Location] = (),
     force: bool = False,
 ) -> Lists:
-    """Project English names and keep their lists. Without a `tagger`, the English files are tagged columns."""
+    """Project English names and keep their lists. With no `tagger`, the English files are tagged columns."""
     require(bool(arabic or tmx), "--arabic", [], "give it with --english, or give --tmx")
     for option, given in (("--english", english), ("--alignments", alignments), ("--analysis", analyses)):
         enough = len(given) == len(arabic) or not (given or option == "--english")

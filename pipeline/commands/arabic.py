@@ -1,6 +1,6 @@
 """`wordbreed arabic` and its commands."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -22,6 +22,22 @@ Set = Annotated[
     typer.Option("--set", metavar="KEY=VALUE", help="A setting; `wordbreed arabic settings` lists them."),
 ]
 Force = Annotated[bool, typer.Option("--force", help="Replace what is at --out.")]
+Analysis = Annotated[
+    str | None,
+    typer.Option(
+        "--analysis", metavar="FILE", help="For an Arabic model: your own analysis of each sentence."
+    ),
+]
+
+
+def analysed(model: str, analysis: str | None) -> Any:
+    """The model's folder or, with an analysis, a tagger that reads it."""
+    if analysis is None:
+        return model
+    from ...tagging.arabic.supplied import WithAnalyses
+    from ...tagging.models import load_tagger
+
+    return WithAnalyses(load_tagger(model), analysis)
 
 
 @arabic.command()

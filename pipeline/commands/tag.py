@@ -5,6 +5,8 @@ from typing import Annotated, Literal
 
 import typer
 
+from .arabic import Analysis, analysed
+
 
 def tag(
     models: Annotated[list[str], typer.Argument(metavar="MODEL...", help="Taggers' folders.")],
@@ -25,12 +27,13 @@ def tag(
             "--predicates", help="The input gives them: as word numbers after a tab, or marked in a column."
         ),
     ] = False,
+    analysis: Analysis = None,
 ) -> None:
     """Tag standard input with each MODEL, and write to standard output."""
     from ...tagging.streaming import tag_stream
 
     tag_stream(
-        models,
+        [analysed(model, analysis) for model in models],
         sys.stdin.buffer,
         sys.stdout.buffer,
         form=form,

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from ...infra.errors import require
+from .arabic import Analysis, analysed
 from .tagger_train import train
 
 tagger = typer.Typer(help="Train and score taggers.", no_args_is_help=True, rich_markup_mode=None)
@@ -21,12 +22,13 @@ def evaluate(
     column: Annotated[
         str | None, typer.Option(metavar="N", help="The tags' column: a number from 1, upos or xpos.")
     ] = None,
+    analysis: Analysis = None,
     as_json: Json = False,
 ) -> None:
     """Tag a labelled file's words, and score the result."""
     from ...tagging.evaluation import evaluate_tagger
 
-    _show(evaluate_tagger(model, file, task, column), as_json)
+    _show(evaluate_tagger(analysed(model, analysis), file, task, column), as_json)
 
 
 @tagger.command()

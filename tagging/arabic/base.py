@@ -61,8 +61,8 @@ def require_analysed(sentences: Sequence[Sentence], analyser: Tagger | None) -> 
     if bare := [each for each in sentences if not is_analysed(each)]:
         if analyser is None:
             raise SettingsError(
-                "This model learnt from your own tools' analyses, so it needs them here too. Give --analysis FILE, "
-                "or train it with --analyser."
+                "This model learnt from your own tools' analyses, so it needs them here too. "
+                "Give --analysis FILE, or train it with --analyser."
             )
         analyser.annotate(bare)
 

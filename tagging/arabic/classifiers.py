@@ -1,4 +1,4 @@
-"""The paper's tagger: a classifier for each class, with its own features. The more precise wins a conflict."""
+"""The paper's tagger: for each class a classifier with its own features. In a conflict, precision wins."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field

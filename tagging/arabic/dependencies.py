@@ -12,8 +12,9 @@ PHRASES = {
     "ADV": "ADVP",
     "SCONJ": "SBAR",
 }
-TIGHT = frozenset(
-    ["amod", "nmod", "det", "nummod", "flat", "name", "compound", "foreign", "fixed", "mwe", "goeswith", "aux", "auxpass", "neg"]
+TIGHT = (
+    *("amod", "nmod", "det", "nummod", "aux", "auxpass", "neg"),
+    *("flat", "name", "compound", "foreign", "fixed", "mwe", "goeswith"),
 )
 """Relations that keep a word in its head's chunk, if nothing else stands between them."""
 
@@ -47,5 +48,5 @@ def _chunk_heads(segments: Sequence[Segment]) -> list[int]:
 
 
 def _tight_head(segment: Segment) -> int:
-    tight = segment.head is not None and segment.relation.partition(":")[0] in TIGHT
+    tight = segment.relation.partition(":")[0] in TIGHT
     return segment.head if tight and segment.head is not None else -1

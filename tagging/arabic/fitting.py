@@ -75,7 +75,7 @@ def fit_arabic(
 
 
 def split_dev(sentences: Sequence[Sentence], share: float) -> tuple[list[Sentence], list[Sentence]]:
-    """Dev is long runs, as new documents would be: neighbours share their names, which hides what lists add."""
+    """Dev is long runs of sentences: neighbours share their names, which would hide what lists add."""
     run = min(max(len(sentences) // 40, 1), LONGEST_RUN)
     held = [int((index // run + 1) * share) > int(index // run * share) for index in range(len(sentences))]
     held[-1] |= not any(held)

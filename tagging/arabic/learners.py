@@ -1,6 +1,6 @@
 """One class's classifier, learnt by scikit-learn's SVM or by CRFsuite.
 
-Either ends as weights for outside, beginning and inside, so one decoder serves both and tagging needs neither.
+Either ends as weights for outside, beginning and inside, so tagging needs neither library.
 """
 
 import tempfile

@@ -1,4 +1,4 @@
-"""Our tagger for Arabic: the window network, given `WordInputs`, the stem's spelling and the paper's features."""
+"""The window network for Arabic, given `WordInputs`, the stem's spelling and the paper's features."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace

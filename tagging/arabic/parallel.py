@@ -68,7 +68,7 @@ def read_links(line: str, pair: Pair, place: str) -> Links:
         source, target = int(found[1]), int(found[2])
         if source >= len(pair.english.words) or target >= len(pair.arabic.words):
             raise InputError(
-                f"{place}: the link {text} is out of range, since the pair has {len(pair.english.words)} English "
+                f"{place}: the link {text} is out of range: the pair has {len(pair.english.words)} English "
                 f"and {len(pair.arabic.words)} Arabic words. Count from 0, and put the English word first."
             )
         links.append((source, target))
@@ -128,6 +128,6 @@ def _require_as_long(first: Location, its: Sized, second: Location, others: Size
         short, long = (first, second) if len(its) < len(others) else (second, first)
         fewer, more = sorted((len(its), len(others)))
         raise InputError(
-            f"{os.fspath(long)} has {more:,} sentences but {os.fspath(short)} has {fewer:,}, so line {fewer + 1} "
-            "has no partner. The files need one line for each pair."
+            f"{os.fspath(long)} has {more:,} sentences but {os.fspath(short)} has {fewer:,}, "
+            f"so line {fewer + 1} has no partner. The files need one line for each pair."
         )

@@ -84,7 +84,7 @@ def attach(sentences: Sequence[Sentence], analyses: Sequence[Analysis], source: 
         if words is None:
             raise InputError(
                 f"{analysis.place}: this is not an analysis of sentence {number}, which starts "
-                f"{' '.join(sentence.words[:6])!r}. Give one for each sentence, in order and in Arabic script."
+                f"{' '.join(sentence.words[:6])!r}. Give one for each, in order and in Arabic script."
             )
         describe(sentence, words)
     if len(sentences) != len(analyses):

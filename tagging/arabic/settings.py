@@ -36,7 +36,7 @@ def _check_features(setting: str, features: tuple[str, ...]) -> None:
 @dataclass(frozen=True)
 class ArabicSettings:
     system: Literal["best", "network", "classifiers", "frequency"] = "best"
-    """`classifiers` is the paper's system and `frequency` its baseline. `best` is the network if it has vectors."""
+    """`classifiers` is the paper's system and `frequency` its baseline. `best`: with vectors, the network."""
     features: tuple[str, ...] = ("extended",)
     """The groups that the classifiers choose from, or the sets `base`, `no_syntax` and `extended`."""
     learner: Literal["best", "svm", "crf"] = "best"
@@ -44,9 +44,9 @@ class ArabicSettings:
     select: bool = True
     """Choose each class's features on dev; otherwise all are used."""
     dev_share: float = 0.15
-    """The share of the sentences on which classifiers are chosen, without a dev file. They then learn from all."""
+    """Without a dev file, the share of train on which classifiers are chosen. They then learn from all."""
     network_features: tuple[str, ...] = ("gazetteers", "capitals", "projected_names")
-    """The groups that the network sees beside vectors and spelling. Those that need an analysis slow it down."""
+    """The groups that the network sees beside vectors and spelling. Any that need an analysis are slow."""
     network: TaggerSettings = field(default=NETWORK)
 
     def __post_init__(self) -> None:

@@ -1,6 +1,6 @@
 """How Arabic words are compared, and the clitics that can hide a name.
 
-`key` is the normaliser's. `fold` also merges the letters that writers confuse, and is what lists are keyed by.
+`key` is the normaliser's. `fold` also merges the letters that writers confuse, and keys the lists.
 """
 
 import re

@@ -1,8 +1,9 @@
-"""Analyses from files: CoNLL-U or bracketed trees. For training, a treebank's segments are rejoined as words."""
+"""Analyses from files: CoNLL-U or bracketed trees. For training, segments are rejoined as words."""
 
 import os
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from ...infra.errors import InputError
@@ -117,7 +118,7 @@ def _joined(first: Segment, second: Segment, notes: str) -> bool:
 
 def _rejoined(segments: Sequence[Segment]) -> str:
     word = key(segments[0].form)
-    for before, segment in zip(segments, segments[1:], strict=False):
+    for before, segment in pairwise(segments):
         form = key(segment.form)
         if key(before.form) == "ل" and form.startswith(ARTICLE):
             form = form[2:] if form.startswith("الل") else form[1:]

@@ -4,7 +4,7 @@ They are the word's vector, its stem's, the stem's in each further table (of pie
 stem's other forms are. A name takes a preposition, but seldom the article, a plural or a possessive.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache
 from itertools import chain, repeat
 from typing import Self
@@ -61,7 +61,7 @@ class WordInputs(ByteVectors):
         return self._read(word)[1]
 
     @cached_property
-    def _read(self):  # type: ignore[no-untyped-def]
+    def _read(self) -> Callable[[str], tuple[str, Reading]]:
         ranks = self._ranks
 
         def frequency(spelling: str) -> float:
