@@ -1,5 +1,6 @@
 """The `wordbreed` command. Commands import their work when they run, so that start-up stays quick."""
 
+import os
 import sys
 
 import typer
@@ -14,7 +15,7 @@ from .commands.job import breed, prepare, run, train
 from .commands.neighbours import neighbours
 from .commands.settings import settings
 from .commands.status import status
-from .commands.tag import tag
+from .commands.tag import plain_call, tag
 from .commands.tagger import tagger
 from .commands.text import text
 
@@ -47,7 +48,12 @@ app.add_typer(arabic, name="arabic")
 
 def main() -> None:
     try:
-        app()
+        if call := plain_call(sys.argv[1:]):
+            tag(**call)
+        else:
+            app()
+    except (BrokenPipeError, KeyboardInterrupt) as error:  # as Typer ends the other commands
+        os._exit(1 if isinstance(error, BrokenPipeError) else 130)
     except (WordbreedError, OSError) as error:
         code = error.exit_code if isinstance(error, WordbreedError) else 1
         say(str(error), event="exit", level="error", exit_code=code)

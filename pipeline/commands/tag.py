@@ -1,26 +1,45 @@
 """`wordbreed tag`."""
 
 import sys
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal, get_args
 
 import typer
 
 from .arabic import Analysis, analysed
 
+Form = Literal["text", "tokens", "columns"]
+Output = Literal["columns", "conllu", "jsonl"]
+Scheme = Literal["iobes", "iob", "brackets"]
+CHOICES = {"--input": ("form", Form), "--format": ("output", Output), "--scheme": ("scheme", Scheme)}
+
+
+def plain_call(arguments: list[str]) -> dict[str, Any] | None:
+    """`tag`'s arguments, if they need none of Typer's parsing, which loads pydantic: 9 MB and 0.1 s."""
+    call: dict[str, Any] = {"models": []}
+    rest = iter(arguments[1:])
+    for argument in rest:
+        if argument in CHOICES and (value := next(rest, None)) in get_args(CHOICES[argument][1]):
+            call[CHOICES[argument][0]] = value
+        elif argument == "--predicates":
+            call["predicates"] = True
+        elif argument.startswith("-"):
+            return None
+        else:
+            call["models"].append(argument)
+    return call if arguments[:1] == ["tag"] and call["models"] else None
+
 
 def tag(
     models: Annotated[list[str], typer.Argument(metavar="MODEL...", help="Taggers' folders.")],
     form: Annotated[
-        Literal["text", "tokens", "columns"],
+        Form,
         typer.Option("--input", help="Raw text; a tokenised sentence a line; or a word a row."),
     ] = "text",
     output: Annotated[
-        Literal["columns", "conllu", "jsonl"],
+        Output,
         typer.Option("--format", help="SENNA's columns; CoNLL-U; or JSON Lines, with offsets."),
     ] = "columns",
-    scheme: Annotated[
-        Literal["iobes", "iob", "brackets"], typer.Option(help="How spans are written.")
-    ] = "iobes",
+    scheme: Annotated[Scheme, typer.Option(help="How spans are written.")] = "iobes",
     predicates: Annotated[
         bool,
         typer.Option(
