@@ -4,6 +4,7 @@ text -> chunk ids -> (token pattern, on distinct chunks) -> surface forms -> ids
 """
 
 import re
+import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import product
@@ -20,7 +21,7 @@ from .tokens import UNSPLIT, token_pattern
 
 _moves = (step(*case) for case in product(STATES, KINDS, (False, True)))
 STEPS = np.array([2 * state + starts for starts, state in _moves], np.uint8).reshape(len(STATES), -1, 2)
-KIND_OF_LETTER = np.array([kind_of(chr(byte)) for byte in range(256)], np.uint8)
+JOINING_JAMO = range(0x1160, 0x1200)  # Korean letters that merge with the one before
 CHUNKS_AT_ONCE = 1 << 14  # so that their strings stay in cache
 
 
@@ -67,16 +68,32 @@ def tokenise(texts: Iterable[pa.Array], normaliser: Normaliser, *, tokenised: bo
 
 
 def _keys_and_kinds(surfaces: pa.Array, normaliser: Normaliser) -> tuple[pa.Array, np.ndarray]:
-    """An ordinary word of ASCII letters needs no Python: only its case matters."""
-    listed = pc.is_in(surfaces, pa.array([*KNOWN, *SPECIALS], surfaces.type))
-    unusual = pc.or_(pc.invert(pc.ascii_is_alpha(surfaces)), listed)
+    """A word of ordinary letters, in any script, needs no Python: its key is those of its letters."""
+    lines = joined(pa.concat_arrays([surfaces, pa.array([""], surfaces.type)]), "\n").to_pybytes()
+    points = np.frombuffer(lines.decode().encode("utf-32-le"), "<u4")
+    present = np.flatnonzero(np.bincount(points, minlength=1))
+    key_of, kind_of_first = np.zeros(sys.maxunicode + 1, "<u4"), np.zeros(sys.maxunicode + 1, np.uint8)
+    key_of[present] = [_key_of_letter(chr(point), normaliser) for point in present]
+    kind_of_first[present] = [kind_of(chr(point)) for point in present]
+
+    mapped, starts = key_of[points], np.insert(np.flatnonzero(points == ord("\n")) + 1, 0, 0)[:-1]
+    unusual = pc.is_in(surfaces, pa.array([*KNOWN, *SPECIALS], surfaces.type)).to_numpy(zero_copy_only=False)
+    unusual[np.searchsorted(starts, np.flatnonzero(mapped == 0), "right") - 1] = True
     others = surfaces.filter(unusual).to_pylist()
-    keys = surfaces if normaliser.settings.keep_case else pc.ascii_lower(surfaces)
+    keys = pc.split_pattern(pa.scalar(str(mapped.data, "utf-32-le"), surfaces.type), "\n").values[:-1]
     keys = pc.replace_with_mask(keys, unusual, pa.array(list(map(normaliser.key, others)), keys.type))
-    offsets, data = string_buffers(surfaces)
-    kinds = KIND_OF_LETTER[data[offsets[:-1]]]
-    kinds[unusual.to_numpy(zero_copy_only=False)] = np.frombuffer(bytes(map(kind_of, others)), np.uint8)
+    kinds = kind_of_first[points[starts]]
+    kinds[unusual] = np.frombuffer(bytes(map(kind_of, others)), np.uint8)
     return keys, kinds
+
+
+def _key_of_letter(letter: str, normaliser: Normaliser) -> int:
+    """The one letter that this becomes wherever it stands, or 0. A line feed stays."""
+    if not letter.isalpha():
+        return ord(letter) if letter == "\n" else 0
+    key = normaliser.key(letter)
+    ordinary = len(key) == 1 and key.isalpha() and normaliser.key(letter * 2) == key * 2
+    return ord(key) if ordinary and ord(key) not in JOINING_JAMO else 0
 
 
 def _starts(spelling: Ids) -> Ids:

@@ -6,6 +6,7 @@ A part is a Parquet file of `id`, `title` and `text`, with a small index beside 
 
 import hashlib
 from collections.abc import Iterable, Iterator
+from operator import itemgetter
 
 import numpy as np
 import pyarrow as pa
@@ -86,7 +87,8 @@ def _rows(documents: Iterable[Document], tally: Tally) -> Iterator[Row | None]:
 
 
 def _save(store: Store, stem: str, rows: list[Row]) -> Record:
-    texts, titles, numbers, digests, pieces = zip(*rows, strict=True)
+    # Not zip(*rows), whose iterator for each row keeps the garbage collector busy.
+    texts, titles, numbers, digests, pieces = (list(map(itemgetter(column), rows)) for column in range(5))
     columns = {"id": numbers, "title": titles, "text": texts}
     table = pa.table(
         {name: pa.array(values, pa.binary()).view(pa.string()) for name, values in columns.items()}

@@ -5,6 +5,7 @@ import hashlib
 import io
 import json
 import os
+import stat
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
@@ -14,7 +15,7 @@ from typing import IO
 from ..infra.errors import InputError, require
 from ..infra.messages import redact
 from ..infra.store import Store
-from .streams import JoinedFile
+from .streams import JoinedFile, blocks_of
 
 
 @dataclass(frozen=True)
@@ -78,13 +79,13 @@ def find_files(given: str) -> tuple[list[File], bool]:
         ) from error
 
 
-def _walk(path: Path, above: frozenset[Path]) -> Iterable[Path]:
+def _walk(path: Path, above: frozenset[Path]) -> Iterable[str]:
     if not path.is_dir():
-        yield path
+        yield str(path)
     elif path.resolve() not in above and not _is_run_folder(path):
-        for child in sorted(path.iterdir()):
+        for child in sorted(os.scandir(path), key=lambda child: child.name):
             if not is_hidden(child.name):
-                yield from _walk(child, above | {path.resolve()} if child.is_dir() else above)
+                yield from _walk(Path(child), above | {path.resolve()}) if child.is_dir() else [child.path]
 
 
 def _is_run_folder(path: Path) -> bool:
@@ -95,12 +96,14 @@ def _is_run_folder(path: Path) -> bool:
         return False
 
 
-def _describe(path: Path) -> File:
-    size = path.stat().st_size
-    if not path.is_file():
+def _describe(path: str) -> File:
+    status, digest = os.stat(path), hashlib.sha256()
+    if not stat.S_ISREG(status.st_mode):
         raise InputError(f"{path} is a pipe or a device, which cannot be read twice. Save it to a file.")
-    with path.open("rb") as file:
-        return File(str(path), size, hashlib.file_digest(file, "sha256").hexdigest()[:32])
+    with open(path, "rb", buffering=0) as file:
+        for block in blocks_of(file):  # file_digest would clear a large buffer for each small file
+            digest.update(block)
+    return File(path, status.st_size, digest.hexdigest()[:32])
 
 
 def select(pattern: str, sources: Sequence[str], setting: str) -> list[int]:
