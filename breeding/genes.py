@@ -2,6 +2,7 @@
 
 Rates are searched in opposed pairs, one child up and one down by the same stride. The stride starts wide,
 so that a poor first guess is left in a round or two, and narrows each time the parent's rates hold.
+Rates far too low learn nothing, and nor do those a stride away, so until higher rates hurt, it widens.
 """
 
 import math
@@ -16,7 +17,7 @@ from .settings import RATES, SIZES
 
 Space = dict[str, tuple[float, float]]
 
-FIRST_STRIDE, LEAST_STRIDE = 6.0, 1.3
+WIDEST_STRIDE, FIRST_STRIDE, LEAST_STRIDE = 36.0, 6.0, 1.3
 SIZE_STRIDE = 1.2
 
 
@@ -65,9 +66,13 @@ def search_space(declared: Space, first: Genes) -> Space:
     }
 
 
-def next_stride(stride: float, parent: Genes, winner: Genes) -> float:
-    moved = any(getattr(parent, name) != getattr(winner, name) for name in RATES)
-    return stride if moved else max(math.sqrt(stride), LEAST_STRIDE)
+def next_stride(stride: float, parent: Genes, winner: Genes, indifferent: bool) -> float:
+    """`indifferent` says that higher rates were tried, and did no harm."""
+    if any(getattr(parent, name) != getattr(winner, name) for name in RATES):
+        return min(stride, FIRST_STRIDE)
+    if indifferent and stride >= FIRST_STRIDE:
+        return WIDEST_STRIDE
+    return max(math.sqrt(stride), LEAST_STRIDE)
 
 
 def children(
@@ -109,8 +114,8 @@ def _moves(
     rates, sizes = ([name for name in names if name in space] for names in (RATES, SIZES))
     moves: list[dict[str, float]] = []
     while len(moves) < count:
-        # Rates are usually wrong together; after the first rounds, each is also tried alone.
-        choices = [rates, *([name] for name in rates)]
+        # Rates are usually wrong together; once their size is known, each is also tried alone.
+        choices = [rates, *([name] for name in rates if stride <= FIRST_STRIDE)]
         moved = choices[(max(number - 2, 0) + len(moves) // 3) % len(choices)]
         reach = stride ** random.uniform(0.5, 1) if moves else stride
         pair = [dict.fromkeys(moved, factor) for factor in (reach, 1 / reach) if moved]

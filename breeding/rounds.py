@@ -18,7 +18,7 @@ from .history import MERGED, VERSION, read_rounds, round_folder, winners
 from .neighbours import watched_neighbours
 from .placement import place
 from .plan import Plan
-from .selection import compare, ranked
+from .selection import compare, indifferent_to_higher_rates, ranked
 from .units import found_lineage, merge_siblings, train_variant
 
 # A sibling whose loss is this much above the best one's would only spoil a merger.
@@ -55,8 +55,9 @@ class Rounds:
         parents = winners(self.last) if self.last else [self._founder()]
         stride = self.last["stride"] if self.last else FIRST_STRIDE
         candidates = self._train(number, parents, stride, show)
-        remaining = 1 - number / plan.breeding.rounds
-        candidates = [compare(candidate, candidates[0], remaining) for candidate in candidates]
+        remaining, after_merger = 1 - number / plan.breeding.rounds, parents[0].get("kind") == MERGED
+        candidates = [compare(each, candidates[0], remaining, after_merger) for each in candidates]
+        indifferent = indifferent_to_higher_rates(candidates)
         if not ranked(candidates):
             kept = f"Round {number - 1} is intact in {self.store.uri}. " if self.last else ""
             raise WordbreedError(
@@ -64,7 +65,7 @@ class Rounds:
                 "Lower train.vector_rate and train.dense_rate."
             )
         if merged := self._merge(number, parents, ranked(candidates)):
-            candidates.append(compare(merged, candidates[0], remaining))
+            candidates.append(compare(merged, candidates[0], remaining, after_merger))
         best = ranked(candidates)[: plan.breeding.winners]
         return {
             "version": VERSION,
@@ -75,7 +76,9 @@ class Rounds:
                 {key: value for key, value in each.items() if key != "parts"} for each in candidates
             ],
             "winners": [candidate["name"] for candidate in best],
-            "stride": next_stride(stride, Genes(**parents[0]["genes"]), Genes(**best[0]["genes"])),
+            "stride": next_stride(
+                stride, Genes(**parents[0]["genes"]), Genes(**best[0]["genes"]), indifferent
+            ),
             "neighbours": watched_neighbours(
                 self.corpus, best[0]["file"], plan.dictionary(number), plan.breeding.watch
             ),

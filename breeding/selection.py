@@ -12,21 +12,37 @@ from ..lm.validation import STANDARD_ERRORS, paired_difference
 from .settings import RATES
 
 # Halving both rates gains about this share of the loss at once, times the share of the run still to come.
-TIMIDITY = 0.18
+# It gains more after a merger, which has averaged out the shaking that a child's steps bring back.
+TIMIDITY, TIMIDITY_AFTER_MERGER = 0.18, 0.3
+HARMLESS = 1.02  # times the unchanged child's loss
 
 
-def compare(candidate: Record, unchanged: Record, remaining: float) -> Record:
+def compare(candidate: Record, unchanged: Record, remaining: float, after_merger: bool = False) -> Record:
     """The candidate, with its difference from the unchanged child, and the `merit` that ranks it."""
     if candidate["loss"] is None:
         return {**candidate, "difference": None, "standard_error": None, "merit": None}
     rates = [(unchanged["genes"][name], candidate["genes"][name]) for name in RATES]
     caution = sum(max(1 - after / before, 0) for before, after in rates)
-    merit = candidate["loss"] * (1 + TIMIDITY * remaining * caution)
+    timidity = TIMIDITY_AFTER_MERGER if after_merger else TIMIDITY
+    merit = candidate["loss"] * (1 + timidity * remaining * caution)
     difference = error = None
     if unchanged["loss"] is not None:
         difference, error = paired_difference(candidate["parts"], unchanged["parts"])
         merit += STANDARD_ERRORS * error
     return {**candidate, "difference": difference, "standard_error": error, "merit": merit}
+
+
+def indifferent_to_higher_rates(candidates: Sequence[Record]) -> bool:
+    """Whether some were tried, and none was clearly worse than the unchanged child, which comes first."""
+    unchanged = candidates[0]
+    losses = [
+        each["loss"]
+        for each in candidates
+        if any(each["genes"][name] > unchanged["genes"][name] for name in RATES)
+    ]
+    if not losses or None in (*losses, unchanged["loss"]):
+        return False
+    return bool(max(losses) <= unchanged["loss"] * HARMLESS)
 
 
 def ranked(candidates: Sequence[Record]) -> list[Record]:

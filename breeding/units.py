@@ -11,6 +11,7 @@ from ..data.corpus import Corpus
 from ..infra.records import Record
 from ..infra.runner import Advance, Checkpoint, Event, Finished, Task
 from ..infra.store import Store
+from ..lm.budget import windows_in_pass
 from ..lm.engines import open_engine
 from ..lm.reshaping import merge, resize, respell
 from ..lm.segment import Trainer
@@ -106,11 +107,14 @@ def merge_siblings(
     task: Task, name: str, plan: Plan, number: int, parent: str, files: Sequence[str]
 ) -> Record:
     """One more candidate, in the shape of the first of `files`."""
-    started, store = time.time(), task.store
+    started, store, corpus = time.time(), task.store, Corpus(task.store, plan.corpus)
+    # Summed updates help while the text is new, and memorise it once it repeats. So over the whole run,
+    # the siblings together give a window no more weight than one reading would, or than their mean does.
+    share = min(windows_in_pass(corpus, plan.train) / (plan.train.windows * len(files)), 1.0)
     lead = load_state(store, files[0])
     others = (load_state(store, file).weights for file in files[1:])
-    state = replace(lead, weights=merge(load_state(store, parent).weights, lead.weights, others))
-    pairs = Pairs.held_out(Corpus(store, plan.corpus), plan.dictionary(number))
+    state = replace(lead, weights=merge(load_state(store, parent).weights, lead.weights, others, share))
+    pairs = Pairs.held_out(corpus, plan.dictionary(number))
     parts = pairs.losses(open_engine(state.weights, plan.train), state.weights.shape.window)
     record: Record = {"loss": None, "windows": 0, "seconds": 0.0, "curve": [], "started": started}
     return {**record, **_outcome(store, name, state, parts), "finished": time.time()}

@@ -60,27 +60,30 @@ def respell(
     return replace(old, table=new.table, squares=new.squares)
 
 
-def merge(parent: Weights, lead: Weights, others: Iterable[Weights]) -> Weights:
+def merge(parent: Weights, lead: Weights, others: Iterable[Weights], share: float) -> Weights:
     """Combine what siblings learned from different text, in the shape of `lead`.
 
     A row's updates are summed where they are independent, and averaged where they say the same thing.
+    No update counts for more than `share`, unless the plain mean gives it more: 0 asks for that mean.
     Dense weights are averaged over the siblings of the same shape. All need the parent's dimensions.
     """
     moves = lead.table - parent.table
-    lengths, squares, alike = _squared_lengths(moves), lead.squares.copy(), [lead]
+    lengths, squares, alike, count = _squared_lengths(moves), lead.squares - parent.squares, [lead], 1
     for sibling in others:
+        count += 1
         move = sibling.table - parent.table
         moves += move
         lengths += _squared_lengths(move)
         squares += sibling.squares - parent.squares
         if sibling.shape == lead.shape:
             alike.append(replace(sibling, table=lead.table, squares=lead.squares))  # lets its table go
-    moves *= np.minimum(1, lengths / np.maximum(_squared_lengths(moves), 1e-30))[:, None]
+    share = max(share, 1 / count)
+    moves *= np.minimum(share, lengths / np.maximum(_squared_lengths(moves), 1e-30))[:, None]
     dense = {
         name: np.mean([getattr(each, name) for each in alike], axis=0)
         for name in ("hidden", "bias", "output")
     }
-    return Weights(table=parent.table + moves, squares=squares, **dense)
+    return Weights(table=parent.table + moves, squares=parent.squares + share * squares, **dense)
 
 
 def _squared_lengths(rows: Floats) -> Floats:

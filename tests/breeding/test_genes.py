@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from wordbreed.breeding.genes import FIRST_STRIDE, Genes, children, search_space
+from wordbreed.breeding.genes import FIRST_STRIDE, Genes, children, next_stride, search_space
 from wordbreed.breeding.placement import place
-from wordbreed.breeding.selection import compare, ranked
+from wordbreed.breeding.selection import compare, indifferent_to_higher_rates, ranked
 from wordbreed.infra.errors import SettingsError
 from wordbreed.infra.runner import Node
 from wordbreed.lm.settings import TrainSettings
@@ -44,7 +44,7 @@ def test_a_range_must_hold_its_starting_value():
         search_space({"hidden": (50, 100)}, FIRST)
 
 
-def winner(parts, rate=1.0, remaining=0.5):
+def winner(parts, rate=1.0, remaining=0.5, after_merger=False):
     def candidate(name, parts, rate):
         loss = None if parts is None else float(np.mean(parts))
         return {
@@ -56,7 +56,7 @@ def winner(parts, rate=1.0, remaining=0.5):
 
     unchanged = candidate("unchanged", [0.5, 0.7] * 32, 1.0)
     both = [unchanged, candidate("mutant", parts, rate)]
-    return ranked([compare(each, unchanged, remaining) for each in both])[0]["name"]
+    return ranked([compare(each, unchanged, remaining, after_merger) for each in both])[0]["name"]
 
 
 def test_a_difference_within_noise_goes_to_the_unchanged_child():
@@ -71,6 +71,30 @@ def test_a_timid_rate_needs_a_large_gain_except_at_the_end():
     assert winner(far, rate=0.5) == "mutant"
     assert winner([0.502, 0.702] * 32, rate=2) == "unchanged"
     assert winner(slightly, rate=0.5, remaining=0) == "mutant"
+
+
+def test_a_timid_rate_needs_a_larger_gain_after_a_merger():
+    assert winner([0.4, 0.6] * 32, rate=0.5, remaining=0.9) == "mutant"
+    assert winner([0.4, 0.6] * 32, rate=0.5, remaining=0.9, after_merger=True) == "unchanged"
+
+
+@pytest.mark.parametrize(
+    ("stride", "rate", "loss", "expected"),
+    [
+        (6, 6, 0.905, 36),
+        (36, 36, 0.89, 36),
+        (36, 36, 1.0, 6),
+        (36, 36, None, 6),
+        (4, 4, 0.9, 2),
+        (9, 0.1, 0.9, 3),
+    ],
+)
+def test_the_stride_widens_only_until_higher_rates_first_hurt(stride, rate, loss, expected):
+    candidates = [
+        {"genes": {"vector_rate": rate, "dense_rate": rate}, "loss": loss}
+        for rate, loss in ((1, 0.9), (rate, loss))
+    ]
+    assert next_stride(stride, FIRST, FIRST, indifferent_to_higher_rates(candidates)) == expected
 
 
 def test_placement_follows_the_nodes():

@@ -1,6 +1,7 @@
 import errno
 import shutil
 
+import numpy as np
 import pytest
 
 from wordbreed.breeding import rounds, units
@@ -11,7 +12,7 @@ from wordbreed.data.corpus import Corpus
 from wordbreed.infra.errors import WordbreedError
 from wordbreed.infra.runner import Runner
 from wordbreed.infra.store import open_store
-from wordbreed.lm.budget import operations
+from wordbreed.lm.budget import operations, windows_in_pass
 from wordbreed.lm.settings import ModelSettings, TrainSettings
 from wordbreed.lm.state import State
 
@@ -67,6 +68,23 @@ def test_children_load_their_recorded_parents_while_old_checkpoints_are_pruned(s
         loaded.clear()
     assert finished["number"] == 20
     assert winners(finished)[0]["loss"] < 0.3
+
+
+@pytest.mark.parametrize(("passes", "summed"), [(0.2, True), (1.5, False)])
+def test_updates_are_summed_only_while_the_text_is_new(start, monkeypatch, passes, summed):
+    job, tables, merge = start(), [], units.merge
+
+    def watched(parent, lead, others, share):
+        siblings = [lead, *others]
+        merged = merge(parent, lead, siblings[1:], share)
+        tables.extend([merged.table, np.mean([each.table for each in siblings], axis=0)])
+        return merged
+
+    monkeypatch.setattr(units, "merge", watched)
+    monkeypatch.setattr(rounds, "MERGE_WITHIN", 100)
+    windows = round(passes * windows_in_pass(job.corpus, job.plan.train))
+    list(start({"windows": windows}, rounds=1, space={"hidden": (8, 32)}).play())
+    assert np.allclose(*tables, atol=1e-5) != summed
 
 
 def test_a_variant_that_diverges_never_wins(start):
