@@ -10,6 +10,7 @@ from pathlib import Path
 from ...infra.errors import InputError
 from ...infra.records import Record, check_version
 from ...infra.store import Store
+from .files import is_file
 from .table import Vectors
 
 VERSION = 1
@@ -55,4 +56,10 @@ def read_record(store: Store, name: str, *fields: str) -> Record | None:
 
 
 def read_card(store: Store, name: str) -> Record | None:
-    return read_record(store, name, "format", "keys", "normaliser", "provenance", "files")
+    """While an export is being replaced, the earlier card stands for as long as its files do."""
+    card = read_record(store, name, "format", "keys", "normaliser", "provenance", "files")
+    if not card or not (earlier := card.pop("replaces", None)):
+        return card
+    files = earlier["files"].values()
+    stands = all(is_file(store, f["name"]) and entry(f["name"], store.fetch(f["name"])) == f for f in files)
+    return earlier if stands else card

@@ -1,7 +1,7 @@
 """`export`: any vectors, in another format, with a card.
 
-Every file is written aside first. The card goes in before them, so a kill leaves either a whole export or
-one that `load` refuses by its checksum: never a partial file, and never one that has lost its normaliser.
+Every file is written aside first. The card goes in before them, holding the one that it replaces, so a kill
+leaves the old export or the new: never a partial file, and never one that has lost its normaliser.
 """
 
 import math
@@ -48,8 +48,7 @@ def export(
     else:
         card_name, names = f"{name}.{CARD}", {"vectors": name}
         _check_file_name(store, name, kind)
-    if not force:
-        _check_replaceable(store, card_name, list(names.values()))
+    earlier = None if force else _replaceable(store, card_name, list(names.values()))
 
     vectors = _prepared(source if isinstance(source, Vectors) else load(source), kind, std, surface_forms)
     with tidied(store), ExitStack() as moves:
@@ -61,7 +60,10 @@ def export(
             _write(path, role, kind, vectors, CODECS.get(PurePosixPath(file_name).suffix))
             files[role] = entry(file_name, path)
         card = describe(vectors, kind.value, files) | ({"keys": "surface forms"} if surface_forms else {})
-        store.replace(card_name, card)
+        store.replace(card_name, card | {"replaces": earlier} if earlier else card)
+        moves.close()
+        if earlier:
+            store.replace(card_name, card)
     return card
 
 
@@ -72,8 +74,8 @@ def _check_file_name(store: Store, name: str, kind: Format) -> None:
     require(not compressed, "to", name, f"a {kind} file cannot be compressed; drop the last suffix")
 
 
-def _check_replaceable(store: Store, card_name: str, names: list[str]) -> None:
-    """An earlier export may be replaced; anything else may be the only copy of someone's work."""
+def _replaceable(store: Store, card_name: str, names: list[str]) -> Record | None:
+    """The card of an earlier export, which may be replaced. Anything else may be the only copy of someone's work."""
     card = read_card(store, card_name)
     ours = [file["name"] for file in card["files"].values()] if card else []
     taken = [name for name in names if name not in ours and is_file(store, name)]
@@ -84,6 +86,7 @@ def _check_replaceable(store: Store, card_name: str, names: list[str]) -> None:
             f"{store.locate(taken[0])} exists and is not from `wordbreed export`. Choose another path, "
             "or add --force to replace it."
         )
+    return card
 
 
 def _prepared(vectors: Vectors, kind: Format, std: float | None, surface_forms: bool) -> Vectors:

@@ -4,6 +4,8 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +16,7 @@ from gensim.models import KeyedVectors
 import wordbreed
 from wordbreed.data.settings import TextSettings
 from wordbreed.infra.errors import InputError, SettingsError
+from wordbreed.infra.store import DiskStore
 from wordbreed.lm.vectors.settings import Format
 from wordbreed.lm.vectors.text_format import read_text, write_text
 
@@ -163,6 +166,22 @@ def test_a_killed_export_leaves_nothing_under_its_name(tmp_path):
         process.kill()
     assert process.returncode == -signal.SIGKILL
     assert [path.name for path in tmp_path.iterdir()] == [".drafts"]
+
+
+@pytest.mark.parametrize(("writes", "factor"), [(0, 1), (1, 1), (2, 2), (3, 2)])
+def test_a_crash_while_replacing_leaves_the_old_export_or_the_new(run, tmp_path, monkeypatch, writes, factor):
+    vectors, path, left = wordbreed.load(run.location), tmp_path / "v.txt", iter(range(writes))
+    wordbreed.export(vectors, path)
+
+    def move_in(*args, real=DiskStore._move_in, **options):
+        if next(left, None) is None:
+            raise KeyboardInterrupt
+        real(*args, **options)
+
+    monkeypatch.setattr(DiskStore, "_move_in", move_in)
+    with suppress(KeyboardInterrupt):
+        wordbreed.export(replace(vectors, table=2 * vectors.table), path)
+    assert np.array_equal(wordbreed.load(path)["Paris"], factor * vectors["paris"])
 
 
 @pytest.mark.parametrize("tool", ["gensim", "spaCy", "PyTorch", "Python"])
