@@ -7,10 +7,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
-from safetensors.numpy import save_file
 
 from ..infra.records import Record, encode
 from ..infra.store import Store
+from ..infra.tensors import save_tensors
 
 VERSION = 1
 Ids = NDArray[np.int32]
@@ -41,10 +41,7 @@ def load_table(
 
 def save_ids(store: Store, stem: str, ids: Ids) -> str:
     with store.create(stem, ".safetensors") as draft:
-        draft.path.touch()
-        mode = draft.path.stat().st_mode
-        save_file({"ids": ids}, draft.path, {"version": str(VERSION)})
-        draft.path.chmod(mode)  # safetensors leaves its files readable by their owner alone
+        save_tensors(draft.path, {"ids": ids}, "version", str(VERSION))
     return draft.name
 
 

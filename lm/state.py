@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 from safetensors import safe_open
-from safetensors.numpy import save
 
 from ..infra.records import check_version
+from ..infra.tensors import save_tensors
 from .settings import ModelSettings, TrainSettings
 
 VERSION = 1
@@ -48,10 +48,8 @@ class State:
     position: Position = Position()
 
     def save(self, path: Path) -> None:
-        # One key, since safetensors writes several in no fixed order.
-        metadata = {"wordbreed": json.dumps({"version": VERSION, "position": asdict(self.position)})}
-        arrays = {name: np.ascontiguousarray(array) for name, array in vars(self.weights).items()}
-        path.write_bytes(save(arrays, metadata))
+        header = json.dumps({"version": VERSION, "position": asdict(self.position)})
+        save_tensors(path, vars(self.weights), "wordbreed", header)
 
     @staticmethod
     def load(path: Path) -> "State":

@@ -75,7 +75,7 @@ def _check_file_name(store: Store, name: str, kind: Format) -> None:
 
 
 def _replaceable(store: Store, card_name: str, names: list[str]) -> Record | None:
-    """The card of an earlier export, which may be replaced. Anything else may be the only copy of someone's work."""
+    """An earlier export's card. Anything else that is there may be the only copy of someone's work."""
     card = read_card(store, card_name)
     ours = [file["name"] for file in card["files"].values()] if card else []
     taken = [name for name in names if name not in ours and is_file(store, name)]

@@ -9,11 +9,11 @@ from typing import TypeVar
 
 import numpy as np
 from safetensors import SafetensorError, safe_open
-from safetensors.numpy import save_file
 
 from ...data.normaliser import Normaliser
 from ...infra.errors import InputError
 from ...infra.records import check_version, encode
+from ...infra.tensors import save_tensors
 from .arrays import pack, unpack
 from .cards import VERSION
 from .checks import check_table
@@ -39,11 +39,7 @@ def write_native(path: Path, vectors: Vectors) -> None:
         tensors["forms.words"], tensors["forms.rows"] = vectors.forms
     normaliser = vectors.normaliser and vectors.normaliser.to_record()
     about = {"version": VERSION, "normaliser": normaliser, "provenance": vectors.provenance}
-    path.touch()
-    mode = path.stat().st_mode
-    # One key, because safetensors writes several in an order that changes from run to run.
-    save_file(tensors, path, {"wordbreed": encode(about).decode()})
-    path.chmod(mode)  # safetensors leaves its file readable by the owner alone
+    save_tensors(path, tensors, "wordbreed", encode(about).decode())
 
 
 def read_native(path: Path, source: str, kind: type[V]) -> V:

@@ -1,0 +1,14 @@
+"""Writing a safetensors file: for shards, checkpoints and exports."""
+
+from pathlib import Path
+
+import numpy as np
+from safetensors.numpy import save_file
+
+
+def save_tensors(path: Path, tensors: dict[str, np.ndarray], key: str, value: str) -> None:
+    """With one item of metadata, since safetensors writes several in an order that changes."""
+    path.touch()
+    mode = path.stat().st_mode
+    save_file({name: np.ascontiguousarray(array) for name, array in tensors.items()}, path, {key: value})
+    path.chmod(mode)  # safetensors leaves its file readable by the owner alone
