@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+from safetensors import SafetensorError
 from safetensors.numpy import save_file
 
 
@@ -10,5 +11,8 @@ def save_tensors(path: Path, tensors: dict[str, np.ndarray], key: str, value: st
     """With one item of metadata, since safetensors writes several in an order that changes."""
     path.touch()
     mode = path.stat().st_mode
-    save_file({name: np.ascontiguousarray(array) for name, array in tensors.items()}, path, {key: value})
+    try:
+        save_file({name: np.ascontiguousarray(each) for name, each in tensors.items()}, path, {key: value})
+    except SafetensorError as error:  # such as a full disk
+        raise OSError(f"Cannot write {path}: {error}") from error
     path.chmod(mode)  # safetensors leaves its file readable by the owner alone
