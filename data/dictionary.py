@@ -4,6 +4,7 @@ Words come by weighted count, ties by spelling, unless a word list gives the ord
 stages of additions, and the words inherited from an earlier run join the last stage.
 """
 
+import csv
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -24,12 +25,18 @@ MOST_SURFACES = 2_000_000
 
 
 def read_word_list(path: str, normaliser: Normaliser) -> list[str]:
-    """The key of the first word on each line, so a file of words and counts will do."""
+    """The key of the first word on each line, so a table of words and counts will do."""
     try:
         lines = Path(path).expanduser().read_text("utf-8-sig").split("\n")
     except (OSError, UnicodeError) as error:
         raise InputError(f"dictionary.word_list, {path}, cannot be read as UTF-8 text: {error}.") from error
-    words = [fields[0] for fields in map(str.split, lines) if fields and fields[0] not in SPECIALS]
+    if path.lower().endswith(".csv"):
+        delimiter = ";" if any(";" in line[1:] for line in lines[:2]) else ","
+        lines = [" ".join(cells) for cells in csv.reader(lines, delimiter=delimiter) if any(cells[:1])]
+    rows = [fields for fields in map(str.split, lines) if fields]
+    if [fields[-1][-1].isdigit() for fields in rows[:2] if len(fields) > 1] == [False, True]:
+        del rows[0]  # the columns' names, above the counts
+    words = [fields[0] for fields in rows if fields[0] not in SPECIALS]
     if not words:
         raise InputError(f"dictionary.word_list, {path}, is empty. Give a file with a word on each line.")
     return list(dict.fromkeys(map(normaliser.key, words)))

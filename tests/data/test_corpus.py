@@ -5,6 +5,8 @@ import numpy as np
 import pytest
 
 from wordbreed.data.corpus import PADDING, UNKNOWN
+from wordbreed.data.dictionary import read_word_list
+from wordbreed.data.normaliser import Normaliser
 from wordbreed.data.pieces import Pieces
 from wordbreed.data.prepare import token_lines
 from wordbreed.data.report import describe
@@ -240,3 +242,18 @@ def test_a_damaged_shard_is_refused(shop):
 def test_wrong_settings(kind, values):
     with pytest.raises(SettingsError, match=next(iter(values))):
         kind(**values)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("list.txt", "\ufeffThe\r\n,\r\n\r\ncafé\r\n"),
+        ("list.tsv", "word\tcount\nThe\t90\n,\t8\ncafé\t7\n"),
+        ("list.csv", '\ufeffword,count\r\nThe,"9,000"\r\n",",8\r\ncafé,7\r\n,\r\n'),
+        ("LIST.CSV", "The;9,5\n,;8\ncafé;7\n"),
+        ("one-column.csv", 'The\n","\ncafé\n'),
+    ],
+)
+def test_a_word_list_as_editors_and_spreadsheets_save_it(tmp_path, name, text):
+    (tmp_path / name).write_bytes(text.encode())
+    assert read_word_list(str(tmp_path / name), Normaliser()) == ["the", ",", "café"]
