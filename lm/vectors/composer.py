@@ -25,7 +25,7 @@ ENDING_LENGTHS = (1, 2, 3, 4)
 LEAST_USES = 3
 RIDGE = 25.0
 SWEEPS = 5
-STEM_LENGTHS = range(30, 3, -1)
+SHORTEST_STEM, LONGEST_STEM = 4, 30
 STEM_SHARE = 0.25
 EVERY_WORD = 0
 """The part that holds the mean: PADDING's row, which spells no word."""
@@ -60,10 +60,11 @@ class Composer:
     def compose(self, keys: list[str], row_of: Callable[[str], int | None], table: Table) -> Table:
         """Vectors for `keys`. `row_of` and `table` are the dictionary, in which stems are looked up."""
         composed = self._sum_of_parts(keys)
-        for cut in (lambda key, length: key[:length], lambda key, length: key[-length:]):
+        for at_start in (True, False):
             found = []
             for index, key in enumerate(keys):
-                for stem in (cut(key, length) for length in STEM_LENGTHS if length < len(key)):
+                for length in range(min(len(key) - 1, LONGEST_STEM), SHORTEST_STEM - 1, -1):
+                    stem = key[:length] if at_start else key[-length:]
                     if (row := row_of(stem)) is not None:
                         found.append((index, stem, row, STEM_SHARE * len(stem) / len(key)))
                         break
@@ -74,8 +75,9 @@ class Composer:
 
     def _sum_of_parts(self, keys: list[str]) -> Table:
         users, parts = self._parts(keys)
-        sums = np.zeros((len(keys), self.weights.shape[1]), np.float32)
-        np.add.at(sums, users, self.weights[parts])
+        sums = np.zeros((len(keys), width := self.weights.shape[1]), np.float32)
+        cells = users[:, None] * width + np.arange(width)
+        np.add.at(sums.ravel(), cells.ravel(), self.weights[parts].ravel())  # fast only in one dimension
         return sums
 
     def _parts(self, keys: list[str]) -> tuple[Rows, Rows]:

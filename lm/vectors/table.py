@@ -105,7 +105,8 @@ class Vectors:
     def _compose(self, words: list[str]) -> Table:
         if self.pieces_model:
             return np.stack([self.table[self.lookup.piece_rows(word)].mean(axis=0) for word in words])
-        return self.fitted_composer().compose(list(map(self.lookup.key, words)), self.row, self.table)
+        row_of = self.lookup.index.get if self.normaliser else self.row  # a part of a key is a key
+        return self.fitted_composer().compose(list(map(self.lookup.key, words)), row_of, self.table)
 
     def fitted_composer(self) -> Composer:
         if self.composer is None:
