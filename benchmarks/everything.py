@@ -1,0 +1,147 @@
+"""Time every feature on a tiny input, a large one and ten times that, with its peer beside it.
+
+    python benchmarks/everything.py [WORD...] [--scale 10]     # the features whose name has a WORD
+
+Times are CPU seconds on one core. A command's are its whole process's. Python's and the peer's are of the
+call alone, after a first call on the tiny input. `--scale` multiplies the two larger sizes. An interrupted
+run goes on where it was; inputs stay in the cache. `features.py` lists what is timed.
+"""
+
+import argparse
+import json
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+
+from common import CACHE, print_table
+from features import FEATURES, Feature
+
+FOLDER = CACHE / "everything"
+PROGRESS = FOLDER / "progress.json"
+ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS"), "1")
+# Where they are set, these slow OpenBLAS down, and have our source compiled again at every start.
+SLOWING = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "PYTHONDONTWRITEBYTECODE")
+ENVIRONMENT = {key: value for key, value in os.environ.items() if key not in SLOWING} | ONE_THREAD
+
+
+def process(*command: object, stdin: Path | None = None, stdout: Path | None = None) -> dict:
+    """CPU seconds, its children's included, and peak memory. A child starts from this process's peak."""
+    with (
+        open(stdin or os.devnull, "rb") as source,
+        open(stdout or os.devnull, "wb") as sink,
+        tempfile.TemporaryFile() as errors,
+    ):
+        started = time.perf_counter()
+        child = subprocess.Popen(
+            list(map(str, command)), stdin=source, stdout=sink, stderr=errors, env=ENVIRONMENT
+        )
+        _, child.returncode, used = os.wait4(child.pid, 0)
+        if child.returncode:
+            errors.seek(0)
+            sys.exit(f"{shlex.join(child.args)} failed:\n{errors.read().decode()[-3000:]}")
+    megabytes = used.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    return {"seconds": used.ru_utime + used.ru_stime, "wall": time.perf_counter() - started, "MB": megabytes}
+
+
+@cache
+def made(kind: str, size: int) -> Path:
+    path = FOLDER / f"{kind}-{size}" / "input"
+    if not path.exists():
+        process(sys.executable, Path(__file__).with_name("inputs.py"), FOLDER, kind, size)
+    return path.resolve()
+
+
+@contextmanager
+def places(feature: Feature, size: int) -> Iterator[tuple[Path, Path]]:
+    """The input, and a path for the output: a copy of the input if the feature works in place."""
+    source = made(feature.input, feature.input_size or size)
+    with tempfile.TemporaryDirectory(dir=FOLDER) as scratch:
+        out = Path(scratch, "out")
+        if feature.in_place:
+            shutil.copytree(source, out)
+        yield source, out
+
+
+def through_the_command(feature: Feature, size: int) -> dict:
+    with places(feature, size) as (source, out):
+        words = [word.format(source=source, out=out, size=size) for word in feature.command.split()]
+        stdin = Path(words.pop()[1:]) if words[-1].startswith("<") else None
+        return process(Path(sys.executable).with_name("wordbreed"), *words, stdin=stdin)
+
+
+def through_a_call(feature: Feature, way: str, size: int) -> dict:
+    for each in (feature.tiny, size):
+        made(feature.input, feature.input_size or each)
+    with tempfile.NamedTemporaryFile() as answer:
+        used = process(sys.executable, __file__, "--call", feature.name, way, size, stdout=Path(answer.name))
+        tiny, seconds = json.loads(answer.read().splitlines()[-1])
+    return {"tiny": tiny, "seconds": seconds, "MB": used["MB"]}
+
+
+def call(name: str, way: str, size: str) -> None:
+    [feature] = (each for each in FEATURES if each.name == name)
+    times = []
+    for each in (feature.tiny, feature.tiny, int(size)):
+        with places(feature, each) as (source, out):
+            started = time.process_time() + sum(os.times()[2:4])
+            getattr(feature, way)(source, out, each)
+            times.append(time.process_time() + sum(os.times()[2:4]) - started)
+    print(json.dumps(times[1:]))
+
+
+def measure(feature: Feature, large: int) -> dict:
+    sizes = {"tiny": feature.tiny, "large": large, "ten": 10 * large} if large else {"tiny": feature.tiny}
+    ways = [way for way in ("python", "peer") if getattr(feature, way)]
+    row = {way: through_a_call(feature, way, large or feature.tiny) for way in ways}
+    if not feature.python:  # whose first call has compiled all that the command needs
+        through_the_command(feature, feature.tiny)
+    return row | {name: through_the_command(feature, size) for name, size in sizes.items()}
+
+
+def cells(feature: Feature, large: int, row: dict) -> list[str]:
+    def shown(name: str) -> str:
+        return f"{row[name]['seconds']:.2f} s, {row[name]['MB']:,.0f} MB" if name in row else ""
+
+    ours, theirs = row.get("python"), row.get("peer")
+    return [
+        feature.name,
+        f"{large:,} {feature.axis}" if large else f"{row['tiny']['wall']:.2f} s on the clock",
+        *map(shown, ("tiny", "large", "ten")),
+        f"{ours['tiny']:.3f} s" if ours else "",
+        shown("python"),
+        f"{feature.peer_name}: {shown('peer')}" if theirs else "",
+        f"{theirs['seconds'] / ours['seconds']:.1f}" if theirs else "",
+    ]
+
+
+def main(words: list[str], scale: int) -> None:
+    FOLDER.mkdir(parents=True, exist_ok=True)
+    done = json.loads(PROGRESS.read_text()) if PROGRESS.exists() else {}
+    commands, calls = ["Command: tiny", "large", "ten times"], ["Python: tiny", "large"]
+    print_table(["Feature", "Large is", *commands, *calls, "Peer: large", "Peer ÷ Python"], [])
+    for feature in FEATURES:
+        if not words or any(word in feature.name for word in words):
+            large = feature.large * scale
+            if (key := f"{feature.name} {large}") not in done:
+                done[key] = measure(feature, large)
+                PROGRESS.with_suffix(".part").write_text(json.dumps(done))
+                PROGRESS.with_suffix(".part").replace(PROGRESS)
+            print("| " + " | ".join(cells(feature, large, done[key])) + " |", flush=True)
+    PROGRESS.unlink(missing_ok=True)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("words", nargs="*")
+    parser.add_argument("--scale", type=int, default=1)
+    parser.add_argument("--call", nargs=3, help=argparse.SUPPRESS)
+    given = parser.parse_args()
+    call(*given.call) if given.call else main(given.words, given.scale)
