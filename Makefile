@@ -16,8 +16,9 @@ setup: .venv/installed
 demo: setup
 	$(BIN)/wordbreed run "$(DEMO_DUMP)" --out demo
 
+# A file's tests share their fixtures, so they stay on one core.
 test: setup
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses logical --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 
 # mypy needs the checkout under its package's name.
 lint: setup

@@ -7,6 +7,11 @@ from pathlib import Path
 import pytest
 
 
+def pytest_collection_modifyitems(items):
+    """The slowest file goes first, so that no core is left idle at the end."""
+    items.sort(key=lambda item: item.path.name != "test_on_ray.py")
+
+
 @pytest.fixture(scope="session")
 def real_data():
     """The folder of public data sets, which the repository does not hold."""
