@@ -104,7 +104,7 @@ def project_to_arabic(
     require(bool(arabic or tmx), "--arabic", [], "give it with --english, or give --tmx")
     for option, given in (("--english", english), ("--alignments", alignments), ("--analysis", analyses)):
         enough = len(given) == len(arabic) or not (given or option == "--english")
-        require(enough, option, list(map(os.fspath, given)), "give one for each --arabic")
+        require(enough, option, list(map(str, given)), "give one for each --arabic")
     require(bool(tagger) or not tmx, "--tagger", None, "TMX has no tags, so give an English NER model")
     _check_file(out, force)
     if tmx or not alignments:
@@ -153,7 +153,7 @@ def mine_arabic_names(run: Location, out: Location, *, force: bool = False) -> C
     from .manifest import Manifest
 
     _check_file(out, force)
-    store = open_store(run)
+    store = open_store(os.fspath(run))
     stage = Manifest.read(store).stage(store, "documents")
     articles = zip(document_texts(store, stage, "title"), document_texts(store, stage), strict=True)
     names = sorted(set(names_in(articles)))

@@ -18,7 +18,7 @@ OUTSIDE, BEGINS, INSIDE = range(3)
 PLACES = ("O", "B-", "I-", "S-", "E-")
 PLAIN = np.array([OUTSIDE, BEGINS, INSIDE, BEGINS, INSIDE])
 """What each of `PLACES` is when ends go unmarked."""
-SVM_COST, SVM_LEAN = 0.1, 0.3
+SVM_COST = 0.1
 CRF = {"c1": 0.02, "c2": 0.2, "max_iterations": 50, "feature.possible_transitions": True}
 
 
@@ -26,6 +26,10 @@ class Weights(NamedTuple):
     features: Scores  # features, 3
     transitions: Scores  # 3, 3
     biases: Scores
+
+    def leaning(self, lean: float) -> "Weights":
+        """The same, readier by `lean` to find a name."""
+        return self._replace(biases=self.biases + np.array([0, lean, lean / 2], np.float32))
 
     def paths(self, matrix: Matrix, lengths: Indices) -> Indices:
         """`OUTSIDE`, `BEGINS` or `INSIDE` for each token."""
@@ -49,8 +53,7 @@ def learn_svm(matrix: Matrix, labels: Indices, lengths: Indices) -> Weights:
             continue
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             svm = LinearSVC(C=SVM_COST, dual=True, tol=0.3, max_iter=30, random_state=0).fit(matrix, wanted)
-        # Names are rare, so a margin of 0 misses more of them than F1 can afford.
-        features[:, label], biases[label] = svm.coef_[0], svm.intercept_[0] + SVM_LEAN
+        features[:, label], biases[label] = svm.coef_[0], svm.intercept_[0]
     return Weights(features, np.zeros((3, 3), np.float32), biases)
 
 
@@ -81,3 +84,5 @@ def learn_crf(matrix: Matrix, labels: Indices, lengths: Indices) -> Weights:
 
 
 LEARNERS = {"svm": learn_svm, "crf": learn_crf}
+LEANS = {"svm": (0.25, 0.1, 0.4), "crf": (0.75, 0.0, 1.5, 2.25)}
+"""Names are rare, so either learner misses more of them than F1 can afford. Dev chooses among these."""

@@ -18,7 +18,7 @@ from ..sentence import Sentence
 from .base import NAMES
 from .classifiers import Classifier, ClassifierTagger, side_by_side, spans_in
 from .features import Features
-from .learners import BEGINS, INSIDE, LEARNERS, Weights
+from .learners import BEGINS, INSIDE, LEANS, LEARNERS, Weights
 from .settings import WORD, ArabicSettings
 from .sparse import Matrix, matrix_of, vocabulary_of
 
@@ -26,6 +26,7 @@ from .sparse import Matrix, matrix_of, vocabulary_of
 class Result(NamedTuple):
     f1: float
     precision: float
+    lean: float
 
 
 class Trials:
@@ -52,18 +53,23 @@ class Trials:
             self._matrices[group] = matrix_of(columns, self.vocabularies[group], self.block)
         return side_by_side(self._matrices, groups)
 
-    def learn(self, label: str, groups: Sequence[str], learner: str, *, with_dev: bool = False) -> Weights:
-        """Learning from train alone also scores the result."""
+    def learn(self, label: str, groups: Sequence[str], learner: str) -> Weights:
+        """Learn from train, and record the result on dev."""
         matrix, path, lengths = self.matrix(groups), self.paths[label], self.block.lengths
-        if with_dev:
-            return LEARNERS[learner](matrix, path, lengths)
         weights = LEARNERS[learner](matrix[: self.tokens], path[: self.tokens], lengths[: self.sentences])
-        found = set(spans_in(weights.paths(matrix[self.tokens :], lengths[self.sentences :])))
-        right = set(spans_in(path[self.tokens :]))
-        correct = 100 * len(found & right)
-        result = Result(2 * correct / max(len(found) + len(right), 1), correct / max(len(found), 1))
-        self._results[label, learner, frozenset(groups)] = result
-        return weights
+        dev, right, results = matrix[self.tokens :], set(spans_in(path[self.tokens :])), []
+        for lean in LEANS[learner]:
+            found = set(spans_in(weights.leaning(lean).paths(dev, lengths[self.sentences :])))
+            correct = 100 * len(found & right)
+            results.append(
+                Result(2 * correct / max(len(found) + len(right), 1), correct / max(len(found), 1), lean)
+            )
+        best = self._results[label, learner, frozenset(groups)] = max(results, key=lambda each: each.f1)
+        return weights.leaning(best.lean)
+
+    def learn_with_dev(self, label: str, groups: Sequence[str], learner: str) -> Weights:
+        weights = LEARNERS[learner](self.matrix(groups), self.paths[label], self.block.lengths)
+        return weights.leaning(self.result(label, groups, learner).lean)
 
     def result(self, label: str, groups: Sequence[str], learner: str = "svm") -> Result:
         if (label, learner, frozenset(groups)) not in self._results:
@@ -95,7 +101,7 @@ def fit_classifiers(
         learnt = {learner: trials.learn(label, chosen, learner) for learner in learners}
         results = {learner: trials.result(label, chosen, learner) for learner in learners}
         best = max(learners, key=lambda learner: results[learner].f1)
-        weights = trials.learn(label, chosen, best, with_dev=True) if with_dev else learnt[best]
+        weights = trials.learn_with_dev(label, chosen, best) if with_dev else learnt[best]
         classifiers.append(Classifier(label, chosen, weights, results[best].precision))
         report[label] = {
             "learner": best,

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import chain
+from typing import TypeAlias
 
 import numpy as np
 from scipy import sparse
@@ -12,7 +13,7 @@ from .features import Column
 
 EDGE = "<edge>"
 """The value beyond either end of a sentence."""
-Matrix = sparse.csr_array
+Matrix: TypeAlias = sparse.csr_array
 
 
 def vocabulary_of(column: Column) -> CodeTable:
