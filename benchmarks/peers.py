@@ -21,14 +21,12 @@ WINDOWS = (1, 2, 3)
 
 def peer_rows(corpus: Corpus) -> list[dict]:
     """Each peer at 1 and 5 epochs, with the window that scored best at 1 epoch."""
-    tokens = CACHE / f"tokens-{fingerprint([Path(shard.name).name for shard in corpus.shards])}.txt"
+    tokens = _tokens_path(corpus)
 
     def row(peer: str, window: int, epochs: int) -> dict:
         def measure() -> dict:
-            if not tokens.exists():
-                write_tokens(corpus, tokens)
             vectors = CACHE / "peer.txt"
-            return on_one_core(__file__, peer, window, epochs, tokens, vectors) | score(vectors)
+            return on_one_core(__file__, peer, window, epochs, tokens_of(corpus), vectors) | score(vectors)
 
         settings = {"peer": peer, "window": window, "epochs": epochs}
         return settings | cached("peer", [tokens.name, settings], measure)
@@ -44,8 +42,14 @@ def peer_rows(corpus: Corpus) -> list[dict]:
     return best + [row(each["peer"], each["window"], 5) for each in best]
 
 
-def write_tokens(corpus: Corpus, path: Path) -> None:
+def _tokens_path(corpus: Corpus) -> Path:
+    return CACHE / f"tokens-{fingerprint([Path(shard.name).name for shard in corpus.shards])}.txt"
+
+
+def tokens_of(corpus: Corpus) -> Path:
     """What `wordbreed text --tokens` prints, with UNKNOWN for the words beyond our dictionary."""
+    if (path := _tokens_path(corpus)).exists():
+        return path
     known = {word.encode() for word in corpus.words}
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.with_suffix(".part").open("wb") as file:
@@ -54,7 +58,7 @@ def write_tokens(corpus: Corpus, path: Path) -> None:
                 file.write(
                     b" ".join([word if word in known else b"UNKNOWN" for word in line.split()]) + b"\n"
                 )
-    path.with_suffix(".part").replace(path)
+    return path.with_suffix(".part").replace(path)
 
 
 def train_peer(peer: str, window: int, epochs: int, tokens: str, out: str) -> float:

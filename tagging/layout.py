@@ -80,7 +80,6 @@ class Layout:
     """Which indices a network needs. In each, the index after the last token stands for padding."""
 
     window: int
-    neighbours: bool
     recurrent: bool
 
     def inputs(self, encoded: Encoded, passages: Passages) -> tuple[Inputs, Indices]:
@@ -99,8 +98,6 @@ class Layout:
         inputs["vectors"] = encoded.vectors.take(encoded.word_of_token[tokens], axis=0)
         inputs["ids"] = encoded.ids.take(tokens, axis=0)
         inputs["windows"] = _windows(lengths, self.window)
-        if self.neighbours:
-            inputs["neighbours"] = _windows(lengths, 3)
         if self.recurrent:
             inputs["grid"], inputs["cells"] = _grid(lengths)
         return inputs, tokens
@@ -111,7 +108,7 @@ def _windows(lengths: Indices, width: int) -> Indices:
     places = np.arange(total) + np.repeat(np.arange(len(lengths)) * reach, lengths)
     padded = np.full(total + reach * (len(lengths) + 1), total)
     padded[places + reach] = np.arange(total)
-    return np.lib.stride_tricks.sliding_window_view(padded, width)[places]
+    return padded.take(places[:, None] + np.arange(width))
 
 
 def _grid(lengths: Indices) -> tuple[Indices, Indices]:
@@ -120,5 +117,5 @@ def _grid(lengths: Indices) -> tuple[Indices, Indices]:
     steps, sequences = ranges(np.zeros_like(lengths), lengths), np.repeat(np.arange(count), lengths)
     cells = np.stack([steps, lengths[sequences] - 1 - steps]) * count + sequences
     grid = np.full((2, lengths.max() * count), total)
-    grid[[[0], [1]], cells] = np.arange(total)
+    grid[0, cells[0]] = grid[1, cells[1]] = np.arange(total)
     return grid.reshape(2, -1, count), cells

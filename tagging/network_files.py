@@ -80,7 +80,7 @@ def read(record: Record, files: Files) -> NetworkTagger:
     }
     return NetworkTagger(
         encoder,
-        Layout(**record["layout"]),
+        Layout(record["layout"]["window"], record["layout"]["recurrent"]),
         heads,
         [files.tagger(each) for each in record["cascade"]],
         record["finder"] and files.tagger(record["finder"]),

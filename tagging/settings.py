@@ -43,10 +43,10 @@ class TaggerSettings:
     """Words that the first hidden layer sees; odd."""
     hidden: int = 384
     """Its units. 0 leaves it out, which makes the network linear."""
-    layers: int = 0
-    """Further hidden layers, each over three words."""
     recurrent: int = 0
-    """Units, each way, of an LSTM over the sentence. 0 leaves it out."""
+    """Units, each way, of an LSTM that adds the rest of the sentence to that layer. 0 leaves it out."""
+    layers: int = 0
+    """Further such LSTMs, each reading the layer so far."""
     roles: Literal["max", "recurrent"] = "recurrent"
     """How a word learns of the rest of the sentence and the predicate: by the paper's max, or an LSTM."""
     role_hidden: int = 128
@@ -63,6 +63,8 @@ class TaggerSettings:
     """The share of words made unknown in training."""
     rate: float = 3e-3
     """AdamW's learning rate, which warms up and then falls to 0."""
+    table_rate: float = 3e-3
+    """The same, for look-up tables and transitions."""
     decay: float = 0.05
     """AdamW's weight decay."""
     averaging: float = 1.0
@@ -97,6 +99,7 @@ class TaggerSettings:
             ("dropout", 0, 0.9),
             ("word_dropout", 0, 0.9),
             ("rate", 1e-9, 1),
+            ("table_rate", 1e-9, 1),
             ("decay", 0, 1),
             ("averaging", 0, 1000),
             ("batch", 1, 2**20),
@@ -115,6 +118,18 @@ class TaggerSettings:
         )
 
 
+_WINDOW = {"compose": False, "window": 3, "hidden": 256, "recurrent": 48, "table_rate": 2e-3, "epochs": 12}
+_ROLES = {
+    **_WINDOW,
+    "features": ("shape", "word", "prefix3", "prefix4", "suffix2", "suffix3", "casing"),
+    "recurrent": 128,
+    "layers": 1,
+    "side_tasks": 0.1,
+    "dropout": 0.2,
+    "rate": 1.5e-3,
+    "table_rate": 1e-2,
+    "decay": 0.0,
+}
 _PAPER = {
     "features": ("caps",),
     "feature_width": 5,
@@ -123,20 +138,17 @@ _PAPER = {
     "mix": 0,
     "window": 5,
     "hidden": 300,
-    "layers": 0,
     "recurrent": 0,
     "side_tasks": 0.0,
     "dropout": 0.1,
-    "epochs": 10,
+    "table_rate": 3e-3,
+    "epochs": 6,
 }
+_PAPER_ROLES = {**_PAPER, "window": 3, "roles": "max", "role_hidden": 500, "rate": 1e-3, "table_rate": 1e-2}
 # For each preset: the settings of window taggers, and those of the role tagger.
-PRESETS: dict[str, tuple[dict[str, object], dict[str, object]]] = {
-    "default": (
-        {},
-        {"window": 3, "hidden": 192, "recurrent": 128, "batch": 2048, "epochs": 12, "dropout": 0.15},
-    ),
-    # The networks of Collobert et al. (2011), section 3.
-    "paper": (_PAPER, {**_PAPER, "window": 3, "roles": "max", "role_hidden": 500, "batch": 2048}),
+PRESETS = {
+    "default": (_WINDOW, _ROLES),
+    "paper": (_PAPER, _PAPER_ROLES),  # the networks of Collobert et al. (2011), section 3
 }
 
 

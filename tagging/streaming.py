@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
+from itertools import chain, repeat
 from typing import IO, Literal
 
 from ..data.normaliser import Normaliser
@@ -115,6 +115,6 @@ def _of_item(item: Item, index: int, normaliser: Normaliser | None) -> Iterator[
             yield from of_text(line[0], index, line.start(), normaliser)
         return
     given = item if isinstance(item, Sentence) else Sentence(list(item))
-    if not all(isinstance(word, str) and word for word in given.words):
+    if not (all(map(isinstance, given.words, repeat(str))) and all(given.words)):
         raise InputError(f"Item {index} is not text or a list of words. Give strings, none of them empty.")
     yield Tagged(given.words, dict(given.tags), given.frames, given.offsets, index, " ".join(given.words))

@@ -17,7 +17,7 @@ from .schemes import spans_of
 from .sentence import PREDICATES, ROLES, Frame, Sentence, Span
 from .viterbi import Scores, Viterbi
 
-WORDS_SCORED = 512  # at once: few enough for the cache
+WORDS_SCORED = 1024  # at once: few enough for the cache
 SCORES_DECODED = 400_000
 
 

@@ -5,6 +5,7 @@ sentences that are that long, and keeps only the best scores; the choices are wo
 """
 
 from collections.abc import Sequence
+from itertools import accumulate
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,34 +31,49 @@ class Viterbi:
     def __init__(self, tags: Sequence[str], transitions: Scores) -> None:
         allowed = allowed_transitions(tags)
         moves = np.where(allowed, transitions, -np.inf).astype(np.float32)
-        self.first, self.last, self.into = moves[-1, :-1, None], moves[:-1, -1], moves[:-1, :-1].T.copy()
+        self.first, self.last = moves[-1, :-1], moves[:-1, -1]
+        self.out_of, self.into = moves[:-1, :-1].copy(), moves[:-1, :-1].T.copy()
         # A tag that could start a sentence may follow any that could end one. The others continue a span,
         # and so follow one of two.
-        self.closing, self.opening = np.flatnonzero(allowed[:-1, -1]), np.flatnonzero(allowed[-1, :-1])
-        self.between = moves[np.ix_(self.closing, self.opening)][:, :, None]
+        closing, opening = np.flatnonzero(allowed[:-1, -1]), np.flatnonzero(allowed[-1, :-1])
         self.inner = np.flatnonzero(~allowed[-1, :-1])
         self.sources = np.argsort(-self.into[self.inner], axis=1)[:, :2].T
-        self.within = self.into[self.inner, self.sources][:, :, None]
+        self.within = self.into[self.inner, self.sources]
+        self.unless_open = np.where(allowed[:-1, -1], 0, -np.inf).astype(np.float32)
+        # The most that each closing tag can gain on each other one by its next move.
+        between, self.gains = moves[np.ix_(closing, opening)], np.full_like(self.into, -np.inf)
+        for tag, its_moves in zip(closing, between, strict=True):
+            self.gains[tag, closing] = (between - its_moves).max(axis=1)
+        np.fill_diagonal(self.gains, -np.inf)
 
     def paths(self, scores: Scores, lengths: Indices) -> Indices:
         """A tag for each row of `scores`, which are the tokens of sentences end to end."""
         order, sizes = time_major(lengths)
-        steps = np.split(order, np.cumsum(sizes[:-1]))
-        bests: list[Scores] = []  # tags, sentences
-        for tokens in steps:
-            best = np.ascontiguousarray(scores.take(tokens, axis=0).T)
-            if bests:
-                before = bests[-1][:, : len(tokens)]
-                best[self.opening] += (before[self.closing, None] + self.between).max(axis=0)
-                if len(self.inner):
-                    best[self.inner] += (before[self.sources] + self.within).max(axis=0)
-            else:
-                best += self.first
-            bests.append(best)
-        found, tags = np.empty(len(order), np.int64), np.zeros(0, np.int64)
-        for tokens, best in zip(reversed(steps), reversed(bests), strict=True):
-            totals = best.T.copy()
-            totals[: len(tags)] += self.into[tags]
-            totals[len(tags) :] += self.last
-            found[tokens] = tags = totals.argmax(axis=1)
+        table, tags = scores.take(order, axis=0), np.empty(len(order), np.int64)
+        steps = [slice(stop - size, stop) for size, stop in zip(sizes, accumulate(sizes), strict=True)]
+        table[steps[0]] += self.first
+        for before, step, size in zip(steps, steps[1:], sizes[1:], strict=False):
+            table[step] += self._best_arrivals(table[before][:size])
+        following = tags[:0]
+        for step in reversed(steps):
+            totals = table[step]
+            totals[: len(following)] += self.into.take(following, axis=0)
+            totals[len(following) :] += self.last
+            following = totals.argmax(axis=1, out=tags[step])
+        found = np.empty_like(tags)
+        found[order] = tags
         return found
+
+    def _best_arrivals(self, before: Scores) -> Scores:
+        count = before.shape[1]
+        leaders = (before + self.unless_open if len(self.inner) else before).argmax(axis=1)
+        tops = before[np.arange(len(before)), leaders][:, None]
+        best: Scores = self.out_of.take(leaders, axis=0) + tops
+        # Only the few tags that could overtake the leader need trying.
+        if len(rivals := np.flatnonzero(before + self.gains.take(leaders, axis=0) > tops)):
+            tags = rivals % count
+            offers = self.out_of.take(tags, axis=0) + before.take(rivals)[:, None]
+            np.maximum.at(best.ravel(), ((rivals - tags)[:, None] + np.arange(count)).ravel(), offers.ravel())
+        if len(self.inner):
+            best[:, self.inner] = (before.take(self.sources, axis=1) + self.within).max(axis=1)
+        return best

@@ -14,7 +14,7 @@ from ..schemes import iobes, is_span_tagging
 from ..sentence import ROLES, Span
 from ..settings import TaggerSettings
 
-MOST_TAGS = 2000
+MOST_TAGS = 1000
 
 
 class Labels(NamedTuple):
@@ -56,11 +56,11 @@ class Examples:
                 yield Step(inputs, passages.lengths, tags, [side.indices[tokens] for side in self.sides])
 
     def _shuffled(self, layout: Layout, random: np.random.Generator) -> Sequence[Indices]:
-        """Where sentences are padded, a batch has those of one length; a sentence's predicates stay together."""
+        """Where sentences are padded, a batch has those of like length; a sentence's predicates stay together."""
         passages = self.passages
         keys = random.random(passages.sentences.max() + 1)[passages.sentences]
         if layout.recurrent or self.task == ROLES:
-            keys = keys * 2 + passages.lengths
+            keys = (1 + keys * (0.1 if self.task == ROLES else 1)) * (passages.lengths + 6)
         batches = list(passages.batches(np.argsort(keys, kind="stable"), self.settings.batch))
         return [batches[index] for index in random.permutation(len(batches))]
 

@@ -135,7 +135,7 @@ def _fit(
                 f"`{each.task}` has {len(each.labels.tags):,} different tags, and the limit is {MOST_TAGS:,}. "
                 "Choose the right column with --column."
             )
-    layout = Layout(settings.window, bool(settings.layers), bool(settings.recurrent))
+    layout = Layout(settings.window, bool(settings.recurrent))
     devs = [_Dev(task, dev, encoder, layout) for task, (_, dev) in blocks.items()]
     device = torch.device("cuda" if settings.device != "cpu" and torch.cuda.is_available() else "cpu")
 

@@ -48,13 +48,14 @@ def train_network(
     steps = max(LEAST_STEPS, *(task.steps for task in tasks)) * len(tasks)
     average, best, best_score, best_epoch = deepcopy(network).eval(), network, -1.0, 0
     weights, averages = list(network.parameters()), list(average.parameters())
-    optimiser = torch.optim.AdamW(weights, betas=(0.9, 0.98), weight_decay=settings.decay, fused=True)
+    optimiser = _optimiser(network, settings)
     streams = [task.endless(layout, random) for task in tasks]
     losses = [_Loss(network, tasks, index, settings) for index in range(len(tasks))]
     for epoch in range(1, settings.epochs + 1):
         for number in range((epoch - 1) * steps + 1, epoch * steps + 1):
             done = number / (steps * settings.epochs + 1)
-            optimiser.param_groups[0]["lr"] = settings.rate * min(done / WARM_UP, 1, 2 * (1 - done))
+            for group in optimiser.param_groups:
+                group["lr"] = group["peak"] * min(done / WARM_UP, 1, 2 * (1 - done))
             loss = losses[number % len(tasks)](next(streams[number % len(tasks)]), device)
             optimiser.zero_grad()
             loss.backward()
@@ -74,6 +75,14 @@ def train_network(
         elif epoch - best_epoch >= settings.patience:
             break
     return best
+
+
+def _optimiser(network: Network, settings: TaggerSettings) -> torch.optim.AdamW:
+    """A unit sums the steps of all its weights, so those take smaller ones than a table's row does."""
+    tables = [*network.words.look_up.parameters(), *network.transitions]
+    dense = [weight for weight in network.parameters() if not any(weight is table for table in tables)]
+    groups = [{"params": tables, "peak": settings.table_rate}, {"params": dense, "peak": settings.rate}]
+    return torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=settings.decay, fused=True)
 
 
 class _Loss:

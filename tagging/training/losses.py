@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.functional import nll_loss
 
 from ..codes import Indices
 from ..layout import time_major
@@ -24,7 +25,7 @@ def sentence_loss(scores: Tensor, transitions: Tensor, tags: Tensor, lengths: In
     before = tags.roll(1)
     before[stops % len(tags)] = edge
     moves = torch.cat([before * (edge + 1) + tags, tags[stops - 1] * (edge + 1) + edge])
-    right = scores.gather(1, tags[:, None]).sum() + transitions.flatten().index_select(0, moves).sum()
+    right = -nll_loss(scores, tags, reduction="sum") + transitions.flatten().index_select(0, moves).sum()
     total: Tensor = _LogSum.apply(scores, transitions, lengths)
     return total - right
 

@@ -59,27 +59,20 @@ class WordLayers(nn.Module):
         self.padding = nn.Parameter(torch.zeros(1, narrow))
         self.width = settings.hidden or narrow * settings.window
         self.window = Linear(narrow * settings.window, self.width) if settings.hidden else None
-        self.further = nn.ModuleList(
-            nn.ModuleList([Linear(self.width, narrow), Linear(3 * narrow, self.width)])
-            for _ in range(settings.layers)
-        )
-        self.lstm = BothWays(self.width, settings.recurrent) if settings.recurrent else None
-        self.width = 2 * settings.recurrent or self.width
-        self.linear = not settings.hidden or bool(settings.recurrent)
+        sizes = [narrow] + [self.width] * settings.layers if settings.recurrent else []
+        self.lstms = nn.ModuleList(BothWays(size, settings.recurrent) for size in sizes)
+        self.joins = nn.ModuleList(Linear(2 * settings.recurrent, self.width) for _ in sizes)
+        self.linear = not settings.hidden
 
     def forward(self, batch: Batch) -> Tensor:
-        """The words' part of the convolution, before HardTanh."""
-        rows: Tensor = self.dropout(self.look_up(batch))
+        """The words' part of the convolution, before HardTanh. An LSTM adds what lies beyond the window."""
+        words: Tensor = self.dropout(self.look_up(batch))
         if self.mix:
-            rows = hardtanh(self.mix(rows))
-        rows = torch.cat([rows, self.padding.to(rows.dtype)])
-        rows = (
-            self.window(rows, batch["windows"]) if self.window else gather(rows, batch["windows"]).flatten(1)
-        )
-        for narrow, widen in self.further:  # type: ignore[misc]
-            rows = rows + widen(padded(hardtanh(narrow(self.dropout(hardtanh(rows))))), batch["neighbours"])
-        if self.lstm:
-            rows = self.lstm(self.dropout(hardtanh(rows)), batch["grid"], batch["cells"])
+            words = hardtanh(self.mix(words))
+        rows, windows = torch.cat([words, self.padding.to(words.dtype)]), batch["windows"]
+        rows = self.window(rows, windows) if self.window else gather(rows, windows).flatten(1)
+        for depth, (lstm, join) in enumerate(zip(self.lstms, self.joins, strict=True)):
+            rows = rows + join(lstm(self.activate(rows) if depth else words, batch["grid"], batch["cells"]))
         return rows
 
     def activate(self, rows: Tensor) -> Tensor:
@@ -88,9 +81,9 @@ class WordLayers(nn.Module):
 
 
 class WindowHead(nn.Module):
-    def __init__(self, width: int, tags: int, settings: TaggerSettings) -> None:
+    def __init__(self, words: WordLayers, tags: int, settings: TaggerSettings) -> None:
         super().__init__()
-        self.output = Linear(width, tags)
+        self.output = Linear(words.width, tags)
 
     def forward(self, words: WordLayers, rows: Tensor, batch: Batch) -> Tensor:
         scores: Tensor = self.output(words.activate(rows))
@@ -113,8 +106,9 @@ class Distances(nn.Module):
 class MaxHead(nn.Module):
     """The paper's sentence network."""
 
-    def __init__(self, width: int, tags: int, settings: TaggerSettings) -> None:
+    def __init__(self, words: WordLayers, tags: int, settings: TaggerSettings) -> None:
         super().__init__()
+        width = words.width
         self.to_predicate, self.to_word = Distances(width, settings), Distances(width, settings)
         self.hidden, self.output = Linear(width, settings.role_hidden), Linear(settings.role_hidden, tags)
         self.dropout = Dropout(settings.dropout)
@@ -134,18 +128,21 @@ class MaxHead(nn.Module):
 class RecurrentHead(nn.Module):
     """Each word with its predicate and the distance between them, through LSTMs."""
 
-    def __init__(self, width: int, tags: int, settings: TaggerSettings) -> None:
+    def __init__(self, words: WordLayers, tags: int, settings: TaggerSettings) -> None:
         super().__init__()
+        width = words.width
         units = settings.role_hidden
         self.word, self.predicate = Linear(width, units), Linear(width, units)
         self.to_predicate, self.dropout = Distances(units, settings), Dropout(settings.dropout)
         self.lstms = nn.ModuleList(BothWays(units, units) for _ in range(settings.role_layers))
         self.joins = nn.ModuleList(Linear(2 * units, units) for _ in range(settings.role_layers))
-        self.output = Linear(units, tags)
+        self.lexical, self.output = Linear(words.look_up.width, units), Linear(units, tags)
 
     def forward(self, words: WordLayers, rows: Tensor, batch: Batch) -> Tensor:
         rows, own, predicates = words.activate(rows), batch["words"], batch["predicates"]
-        rows = gather(self.word(rows), own) + gather(self.predicate(rows), predicates)
+        # Which role an argument has depends on the predicate's own word, which so gets a short way in.
+        predicate = self.predicate(rows) + self.lexical(self.dropout(words.look_up(batch)))
+        rows = gather(self.word(rows), own) + gather(predicate, predicates)
         rows = rows + self.to_predicate(own - predicates)
         for lstm, join in zip(self.lstms, self.joins, strict=True):
             rows = rows + join(self.dropout(lstm(hardtanh(rows), batch["role_grid"], batch["role_cells"])))
@@ -163,7 +160,7 @@ class Network(nn.Module):
         self.words = WordLayers(encoder, settings)
         roles = MaxHead if settings.roles == "max" else RecurrentHead
         self.heads = nn.ModuleList(
-            (roles if task == ROLES else WindowHead)(self.words.width, tags, settings)
+            (roles if task == ROLES else WindowHead)(self.words, tags, settings)
             for task, tags in tasks.items()
         )
         self.transitions = nn.ParameterList(torch.zeros(tags + 1, tags + 1) for tags in tasks.values())

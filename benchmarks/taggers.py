@@ -1,0 +1,34 @@
+"""The default taggers on their test sets, over three seeds, beside CRFsuite."""
+
+import os
+
+os.environ["OMP_NUM_THREADS"] = "1"
+
+from statistics import mean
+
+import crfsuite_peer
+from common import print_table
+from tagger_resources import arguments, crfsuite_model, headline
+
+from wordbreed import Sentence
+from wordbreed.tagging.columns import read_sentences
+from wordbreed.tagging.scoring import score
+
+
+def crfsuite_score(task: str, files: list[str]) -> str:
+    if task == "srl":
+        return ""
+    gold = read_sentences(files[2], task)
+    tags = crfsuite_peer.tag(crfsuite_model(task, files[0]), [each.words for each in gold])
+    found = [Sentence(each.words, {task: its}) for each, its in zip(gold, tags, strict=True)]
+    return f"{score(task, gold, found)['score']:.2f}"
+
+
+if __name__ == "__main__":
+    given, rows = arguments(__doc__), []
+    for task, files in given.files.items():
+        runs = [headline(task, given, seed=seed) for seed in range(3)]
+        scores = [run["test"][task] for run in runs]
+        seeds, seconds = ", ".join(f"{each:.2f}" for each in scores), mean(run["seconds"] for run in runs)
+        rows.append([task, crfsuite_score(task, files), f"{mean(scores):.2f}", seeds, f"{seconds:.0f}"])
+    print_table(["Task", "CRFsuite", "Wordbreed", "Seeds", "CPU s to train"], rows)

@@ -1,0 +1,26 @@
+"""A gazetteer mined from text: a name tagger reads it, and each name gets the class that it mostly had."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+
+from ..infra.errors import SettingsError
+from .gazetteer import LONGEST_NAME
+from .schemes import spans_of
+from .streaming import Item, Models, tag
+
+LEAST_COUNT, LEAST_SHARE = 2, 0.6
+
+
+def mine_names(model: Models, texts: Iterable[Item]) -> Iterator[tuple[str, str]]:
+    """Pairs of a class and a name, which are model-labelled."""
+    counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for sentence in tag(model, texts):
+        if "ner" not in sentence.tags:
+            raise SettingsError("This model does not find names. Give one trained with --task ner.")
+        for start, stop, label in spans_of(sentence.tags["ner"]):
+            if stop - start <= LONGEST_NAME:
+                counts[" ".join(sentence.words[start:stop]).lower()][label] += 1
+    for name, labels in counts.items():
+        [(label, count)] = labels.most_common(1)
+        if count >= max(LEAST_COUNT, LEAST_SHARE * labels.total()):
+            yield label, name
