@@ -44,10 +44,10 @@ class Lookup:
             return np.fromiter(found, np.int64, len(words))
         return np.array([-1 if (row := self.row(word)) is None else row for word in words], np.int64)
 
-    def piece_rows(self, word: str) -> list[int]:
-        """In a table of pieces, the rows that spell a word."""
-        rows = self._pieces.rows(self.key(word).removeprefix(WORD_START))
-        return [self.index[self._pieces.words[row]] for row in rows]
+    def piece_rows(self, words: list[str]) -> list[list[int]]:
+        """In a table of pieces, the rows that spell each word."""
+        spelled = self._pieces.rows_of_each([self.key(word).removeprefix(WORD_START) for word in words])
+        return [[self.index[self._pieces.words[row]] for row in rows] for rows in spelled]
 
     @cached_property
     def _any_case(self) -> dict[str, int]:

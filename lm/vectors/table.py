@@ -6,6 +6,7 @@ A word goes through `lookup` to its row. One without a row gets a vector from `c
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
@@ -104,7 +105,13 @@ class Vectors:
 
     def _compose(self, words: list[str]) -> Table:
         if self.pieces_model:
-            return np.stack([self.table[self.lookup.piece_rows(word)].mean(axis=0) for word in words])
+            spelled = self.lookup.piece_rows(words)
+            lengths = np.array(list(map(len, spelled)))
+            pieces = self.table[list(chain.from_iterable(spelled))].astype(np.float32)
+            means: Table = np.add.reduceat(pieces, np.cumsum(lengths) - lengths) / lengths[:, None].astype(
+                "f"
+            )
+            return means
         row_of = self.lookup.index.get if self.normaliser else self.row  # a part of a key is a key
         return self.fitted_composer().compose(list(map(self.lookup.key, words)), row_of, self.table)
 
