@@ -157,7 +157,7 @@ def speeds() -> None:
         for system in ("Plain CRF", *NETWORKS, *["EXTENDED"] * (run == 0)):
             folder = model("anercorp", system)
             tagger = PlainCrf(folder) if system == "Plain CRF" else wordbreed.load_tagger(folder)
-            list(wordbreed.tag(tagger, lines[0]))
+            list(wordbreed.tag(tagger, resources.rows("parallel/un.ar.gz")[:20]))  # start-up is not timed
             key.cache_clear(), fold.cache_clear()
             start = time.process_time()
             words = sum(len(each.words) for each in wordbreed.tag(tagger, lines))

@@ -42,8 +42,9 @@ class ArabicTagger:
         for sentence in sentences:
             sentence.tags[NAMES] = []
         filled = [each for each in sentences if each.words]
-        copies = [Sentence(each.words, dict(each.tags)) for each in filled]
+        copies = filled
         if self.features.analysed:
+            copies = [Sentence(each.words, dict(each.tags)) for each in filled]
             require_analysed(copies, self.analyser)
         for sentence, tags in zip(filled, self.names(copies) if copies else [], strict=True):
             sentence.tags[NAMES] = tags

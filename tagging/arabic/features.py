@@ -11,12 +11,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ..block import Block, distinct
-from ..codes import CodeTable, Indices
+from ..codes import CodeTable, Indices, Strings
 from .lists import CONTEXTS, Lists, contexts
-from .names import find_arabic_names, folded, index_arabic_names
+from .names import find_arabic_names, first_known, folded, index_arabic_names
 from .segments import HEADS, LABELS, NOTHING
 from .settings import NEED_ANALYSIS, WORD
-from .spelling import readings
 
 HERE, AROUND, BESIDE = (0,), (-1, 0, 1), (-1, 1)
 NGRAM_SIZES = (1, 2, 3)
@@ -74,7 +73,7 @@ class Features:
         return (each._replace(name=f"next_{each.name}", offsets=BESIDE) for each in self._word(block))
 
     def _ngrams(self, block: Block) -> Iterator[Column]:
-        stems, places = self._stems(block)
+        stems, places = block.column("stem") if self.analysed else (folded(block), block.word_of_token)
         yield Column("ngrams", list(map(_ngrams, stems)), places)
 
     def _morphology(self, block: Block) -> Iterator[Column]:
@@ -93,13 +92,10 @@ class Features:
             glosses, places = block.column("gloss")
             cases = ["none" if gloss == NOTHING else str(gloss[0].isupper()) for gloss in glosses]
             yield Column("gloss_case", cases, places, AROUND)
-        stems, places = self._stems(block)
-        for name, table in (("lexicon_case", self.lexicon), ("aligned_case", self.lists.grades["capitals"])):
-            if table:
-                found = (
-                    next((table[rest] for _, rest in readings(stem) if rest in table), None) for stem in stems
-                )
-                yield Column(name, list(map(str, found)), places, AROUND)
+        for name, (values, table) in self._cases.items():
+            yield Column(
+                name, values, table[first_known(table, block)].astype(np.int64)[block.word_of_token], AROUND
+            )
 
     def _projected_contexts(self, block: Block) -> Iterator[Column]:
         grades, words = self.lists.grades, np.array(folded(block), object)[block.word_of_token].tolist()
@@ -117,8 +113,15 @@ class Features:
                 f"projected_{kind}", [self.lists.grades[kind].get(each, "") for each in entries], places
             )
 
-    def _stems(self, block: Block) -> tuple[list[str], Indices]:
-        return block.column("stem") if self.analysed else (folded(block), block.word_of_token)
+    @cached_property
+    def _cases(self) -> dict[str, tuple[list[str], CodeTable]]:
+        """For each source: its values, the first being for other words, and each word's place in them."""
+        cases = {}
+        for name, words in (("lexicon_case", self.lexicon), ("aligned_case", self.lists.grades["capitals"])):
+            values, places = distinct(["none", *map(str, words.values())])
+            if words:
+                cases[name] = values, CodeTable.of(Strings.of(list(words)).whole, places[1:])
+        return cases
 
     @cached_property
     def _projected_table(self) -> CodeTable:

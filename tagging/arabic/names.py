@@ -1,14 +1,13 @@
 """Gazetteers for Arabic: spellings are folded, and a name is found behind the clitics of its first word."""
 
 from collections.abc import Iterable
-from itertools import chain
 
 import numpy as np
 
 from ..block import Block
 from ..codes import Codes, CodeTable, Indices, Strings
 from ..gazetteer import Name, find_names, index_names
-from .spelling import ARABIC_LETTER, NORMALISER, fold, readings
+from .spelling import ARABIC_LETTER, CLITIC_LETTERS, NORMALISER, fold, folds_of, keys_of, readings
 
 
 def index_arabic_names(names: Iterable[Name]) -> CodeTable:
@@ -17,21 +16,38 @@ def index_arabic_names(names: Iterable[Name]) -> CodeTable:
     return index_names(((label, list(map(fold, words))) for label, words in arabic), NORMALISER)
 
 
+def keys_in(block: Block) -> list[str]:
+    """`block.keys`, sooner. The network's encoder then finds them there."""
+    return block.once(("keys", NORMALISER.settings), lambda: keys_of(block.words))
+
+
 def folded(block: Block) -> list[str]:
-    return block.once("folded", lambda: list(map(fold, block.words)))
+    return block.once("folded", lambda: folds_of(keys_in(block)))
+
+
+def first_known(table: CodeTable, block: Block) -> Codes:
+    """For each distinct word, the code of the first of its readings that the table has, or else its own."""
+    spellings, codes, owners = _readings(block)
+    firsts = spellings.whole.copy()
+    hidden = np.flatnonzero((table[codes] > 0) & (table[firsts[owners]] == 0))
+    words, places = np.unique(owners[hidden], return_index=True)
+    firsts[words] = codes[hidden[places]]
+    return firsts
 
 
 def find_arabic_names(table: CodeTable, block: Block) -> tuple[Codes, Codes]:
     """As `find_names`. A word starts a name in the first of its readings that starts any."""
-    spellings, codes, owners = block.once("readings", lambda: _readings(block))
-    known = np.flatnonzero(table[codes])
-    words, places = np.unique(owners[known], return_index=True)
-    firsts = spellings.whole.copy()
-    firsts[words] = codes[known[places]]
-    return find_names(table, block, spellings, firsts)
+    return find_names(table, block, _readings(block)[0], first_known(table, block))
 
 
 def _readings(block: Block) -> tuple[Strings, Codes, Indices]:
-    found = list(map(readings, folded(block)))
-    rests = Strings.of([rest for _, rest in chain.from_iterable(found)])
-    return Strings.of(folded(block)), rests.whole, np.repeat(np.arange(len(found)), list(map(len, found)))
+    """The folded words; and what is left of each behind possible clitics, with the place of its word."""
+
+    def work() -> tuple[Strings, Codes, Indices]:
+        words = folded(block)
+        places = [place for place, word in enumerate(words) if word[0] in CLITIC_LETTERS]
+        found = [(place, rest) for place in places for _, rest in readings(words[place])[1:]]
+        owners = np.array([place for place, _ in found], np.int64)
+        return Strings.of(words), Strings.of([rest for _, rest in found]).whole, owners
+
+    return block.once("readings", work)

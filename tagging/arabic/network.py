@@ -18,11 +18,11 @@ from ..tagger import NetworkTagger
 from ..word_vectors import ByteVectors
 from .base import NAMES, ArabicTagger, read_shared, write_shared
 from .features import Column, Features
-from .word_inputs import WordInputs
+from .names import keys_in
+from .spelling import CLITIC_CLUSTERS
+from .word_inputs import PROCLITICS, WordInputs
 
-WEAK_LETTERS = "اويةمتنء"
-PATTERN = {letter: "-" for letter in range(0x621, 0x64B) if chr(letter) not in WEAK_LETTERS}
-"""With its other consonants blanked, a native word shows its pattern, and a foreign one that it has none."""
+STRONG_LETTERS = [point for point in range(0x621, 0x64B) if chr(point) not in "اويةمتنء"]
 
 
 class _Prepared(Block):
@@ -61,14 +61,21 @@ def _columns(
 ) -> dict[str, Column]:
     columns = [column for group in groups for column in features.columns(group, block)]
     if isinstance(inputs, WordInputs):
-        readings = list(map(inputs.reading, block.words))
-        for name, values in {
-            "proclitics": [proclitics for proclitics, _ in readings],
-            "stem_start": [stem[:3] for _, stem in readings],
-            "stem_pattern": [stem.translate(PATTERN) for _, stem in readings],
-        }.items():
-            columns.append(Column(name, values, block.word_of_token))
+        rows, stems = inputs.stems_of(keys_in(block))
+        for name, values, places in (
+            ("proclitics", CLITIC_CLUSTERS, rows[:, PROCLITICS][block.word_of_token]),
+            ("stem_start", [stem[:3] for stem in stems], block.word_of_token),
+            ("stem_pattern", _patterns(stems), block.word_of_token),
+        ):
+            columns.append(Column(name, values, places))
     return {f"input.{column.name}": column for column in columns}
+
+
+def _patterns(stems: list[str]) -> list[str]:
+    """With its strong consonants blanked, a native word shows its pattern; a foreign one has none."""
+    letters = np.frombuffer("\n".join(stems).encode("utf-32-le", "surrogatepass"), "<u4").copy()
+    letters[np.isin(letters, STRONG_LETTERS, kind="table")] = ord("-")
+    return letters.tobytes().decode("utf-32-le", "surrogatepass").split("\n")
 
 
 def fit_network(
@@ -106,24 +113,24 @@ def fit_network(
 
 
 def write(tagger: ArabicNetwork, files: Files) -> Record:
-    network, inputs, others = tagger.network, tagger.network.encoder.vectors, []
+    network, inputs, stored = tagger.network, tagger.network.encoder.vectors, None
     if isinstance(inputs, WordInputs):
         network = replace(network, encoder=replace(network.encoder, vectors=inputs.own))
-        others = [
-            files.write("vectors", ".safetensors", partial(write_native, vectors=each))
-            for each in inputs.others
-        ]
-    return {
-        **write_shared(tagger, files),
-        "groups": tagger.groups,
-        "network": files.write_tagger(network),
-        "other_vectors": others,
-    }
+        writers = (partial(write_native, vectors=each) for each in inputs.others)
+        stored = {
+            "others": [files.write("vectors", ".safetensors", writer) for writer in writers],
+            "stems": files.write_arrays(
+                "stems", {"readings": inputs.readings, "stem_numbers": inputs.stem_numbers}
+            ),
+        }
+    shared = write_shared(tagger, files)
+    return {**shared, "groups": tagger.groups, "network": files.write_tagger(network), "inputs": stored}
 
 
 def read(record: Record, files: Files) -> ArabicNetwork:
     network: NetworkTagger = files.tagger(record["network"])
-    if network.encoder.vectors is not None:
-        others = [read_native(files.path(name), name, ByteVectors) for name in record["other_vectors"]]
-        network.encoder.vectors = WordInputs.joining(network.encoder.vectors, others)
+    if (first := network.encoder.vectors) is not None:
+        stored = record["inputs"]
+        others = [read_native(files.path(name), name, ByteVectors) for name in stored["others"]]
+        network.encoder.vectors = WordInputs.joining(first, others, **files.arrays(stored["stems"]))
     return ArabicNetwork(**read_shared(record, files), groups=record["groups"], network=network)

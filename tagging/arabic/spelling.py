@@ -4,6 +4,7 @@
 """
 
 import re
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -11,10 +12,14 @@ from ...data.normaliser import Normaliser
 from ...data.settings import TextSettings
 
 NORMALISER = Normaliser(TextSettings(language="arabic"))
-CONFUSED = str.maketrans("ىیکة", "ييكه")
+ALEFS = dict.fromkeys("آأإ", "ا")
+CONFUSED = dict(zip("ىیکة", "ييكه", strict=True))
+PLAIN_WORD = re.compile("[\u0621-\u063a\u0641-\u064a]+")
 ARABIC_LETTER = re.compile("[\u0621-\u064a]")
 ARTICLE = "ال"
 CONJUNCTIONS, PREPOSITIONS, FUTURE = "وف", "بلك", "س"
+CLITIC_LETTERS = CONJUNCTIONS + PREPOSITIONS
+CLITIC_CLUSTERS = [first + second for first in ("", *CONJUNCTIONS) for second in ("", *PREPOSITIONS)]
 PRONOUNS = ("هما", "كما", "ها", "هم", "هن", "كم", "كن", "نا", "ني", "ه", "ك", "ي")
 SHORTEST_STEM = 2
 CACHED_WORDS = 1 << 17
@@ -32,7 +37,23 @@ def key(word: str) -> str:
 
 @lru_cache(CACHED_WORDS)
 def fold(word: str) -> str:
-    return key(word).translate(CONFUSED)
+    return _replaced(key(word), CONFUSED)
+
+
+def keys_of(words: Sequence[str]) -> list[str]:
+    """`key` for many words, most of which are plain letters and need no call."""
+    plain = [word if PLAIN_WORD.fullmatch(word) else NORMALISER.key(word) for word in words]
+    return _replaced("\n".join(plain), ALEFS).split("\n") if words else []
+
+
+def folds_of(keys: Sequence[str]) -> list[str]:
+    return _replaced("\n".join(keys), CONFUSED).split("\n") if keys else []
+
+
+def _replaced(text: str, changes: dict[str, str]) -> str:
+    for old, new in changes.items():  # far quicker than `translate`
+        text = text.replace(old, new)
+    return text
 
 
 def letters(word: str) -> str:

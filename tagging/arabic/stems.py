@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from .spelling import Reading, readings
+from .spelling import CLITIC_LETTERS, Reading, readings
 
 # A short remainder is often another word by chance: `بوش` is no `ب` + `وش`.
 ODDS_BY_LENGTH = {2: 8.0, 3: 4.0}
@@ -13,6 +13,8 @@ RESPELLING_ODDS = 5.0
 
 def likeliest_reading(word: str, frequency: Callable[[str], float]) -> Reading:
     """`word` is a key, and `frequency` is 0 for a key never seen."""
+    if word[0] not in CLITIC_LETTERS:
+        return Reading("", word)
 
     def weight(reading: Reading) -> float:
         return frequency(reading.rest) / (
