@@ -17,6 +17,7 @@ from wordbreed.tagging.mining import mine_names
 
 WINDOW = ("pos", "chunk", "ner")
 ALL = (*WINDOW, "srl")
+ROLE_EPOCHS = 3  # half the preset's, to keep the table quick
 MINED_SHARE = 5  # of the documents, one in this many
 
 
@@ -33,8 +34,9 @@ def mined_gazetteer(model: Path) -> Path | None:
 
 def rows(files: dict[str, list[str]], ours: str) -> Iterator[list[str]]:
     def run(task: str, source: str = ours, settings: dict | None = None, **resources: object) -> dict:
+        settings = {**(settings or {}), **({"epochs": ROLE_EPOCHS} if task == "srl" else {})}
         return trained(
-            {task: files[task]}, "paper", settings, vectors=source and vectors(source), **resources
+            {task: files[task]}, "paper", settings, vectors=vectors(source) if source else None, **resources
         )
 
     def row(name: str, tasks: tuple[str, ...], source: str = ours, settings: dict | None = None, **resources):

@@ -35,7 +35,7 @@ class Block:
         self.lengths = np.array([len(sentence.words) for sentence in sentences], np.int64)
         if (longest := self.lengths.max(initial=0)) > LONGEST_SENTENCE:
             raise InputError(
-                f"A sentence has {longest:,} words, and the limit is {LONGEST_SENTENCE:,}. Split it into sentences."
+                f"A sentence has {longest:,} words, and the limit is {LONGEST_SENTENCE:,}. Split it."
             )
         self.starts = np.cumsum(self.lengths) - self.lengths
         self.words, self.word_of_token = distinct(chain.from_iterable(each.words for each in sentences))

@@ -21,7 +21,7 @@ JOINER = np.uint64(0xD6E8FEB86659FD93)
 
 
 class Strings:
-    """Strings end to end. A code is a polynomial in the letters, so any slice's comes from two running sums."""
+    """Strings end to end. A code is a polynomial in the letters, so a running sum gives any slice's."""
 
     def __init__(self, letters: NDArray[np.uint32], lengths: Indices) -> None:
         self.letters, self.lengths = letters, lengths
@@ -61,7 +61,7 @@ class Strings:
         )
         sums = np.zeros(len(powers), np.uint64)
         np.cumsum(self.letters * powers[1:], out=sums[1:])
-        return sums, inverses
+        return sums, inverses.astype(np.uint64, copy=False)
 
 
 def joined(firsts: Codes, seconds: Codes) -> Codes:

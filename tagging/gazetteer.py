@@ -46,7 +46,7 @@ def index_names(names: Iterable[Name], normaliser: Normaliser) -> CodeTable:
     labels, classes = distinct(label for label, _ in kept)
     if len(labels) > MOST_CLASSES:
         raise InputError(
-            f"The gazetteers have {len(labels):,} classes, and the limit is {MOST_CLASSES}. A row starts with "
+            f"The gazetteers have {len(labels):,} classes, and at most {MOST_CLASSES} fit. A row starts with "
             "its class; give a plain list of names as CLASS=FILE."
         )
     block = Block([Sentence(list(words)) for _, words in kept])

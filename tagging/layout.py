@@ -84,7 +84,7 @@ class Layout:
 
     def inputs(self, encoded: Encoded, passages: Passages) -> tuple[Inputs, Indices]:
         """A batch's inputs, and the tokens of the block that its words are."""
-        starts, lengths, inputs = passages.starts, passages.lengths, {}
+        starts, lengths, inputs = passages.starts, passages.lengths, Inputs()
         if passages.predicates is not None:
             starts, firsts, shared = np.unique(starts, return_index=True, return_inverse=True)
             lengths = lengths[firsts]

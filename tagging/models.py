@@ -5,6 +5,7 @@ written last, so a folder always holds one whole model: the old one or the new.
 """
 
 import json
+import os
 from collections.abc import Callable, Sequence
 from importlib import import_module
 from pathlib import Path
@@ -76,7 +77,7 @@ def _module(kind: str) -> Any:
 
 def check_destination(folder: Location, force: bool) -> None:
     """Before any training: a model is replaced only on request, and other files never."""
-    store = open_store(folder)
+    store = open_store(os.fspath(folder))
     if store.read(MODEL) is not None:
         _read_record(store)
         if not force:
@@ -87,7 +88,7 @@ def check_destination(folder: Location, force: bool) -> None:
 
 
 def save_tagger(tagger: Tagger, folder: Location) -> None:
-    files = Files(store := open_store(folder))
+    files = Files(store := open_store(os.fspath(folder)))
     earlier = _read_record(store)["files"] if store.read(MODEL) is not None else []
     with tidied(store):
         record = files.write_tagger(tagger)
@@ -99,7 +100,7 @@ def save_tagger(tagger: Tagger, folder: Location) -> None:
 
 def load_tagger(folder: Location) -> Tagger:
     """Open a model that `wordbreed tagger train` or `wordbreed arabic train` wrote."""
-    store = open_store(folder)
+    store = open_store(os.fspath(folder))
     record = _read_record(store)
     try:
         tagger: Tagger = Files(store).tagger(record)

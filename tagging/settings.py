@@ -26,7 +26,7 @@ class TaggerSettings:
         "suffix4",
         "casing",
     )
-    """Of `word`, `caps`, `shape`, `prefix1`-`5`, `suffix1`-`5`, and `casing`: how the corpus writes the word."""
+    """Of `word`, `caps`, `shape`, `prefix1`-`5`, `suffix1`-`5` and `casing` (the corpus's habit)."""
     columns: tuple[str, ...] = ()
     """Features that must come with the text, such as the parse levels `level0` to `level4`."""
     clusters: int = 0

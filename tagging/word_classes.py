@@ -71,7 +71,7 @@ def corpus_casing(vectors: Vectors) -> WordClasses | None:
     forms = unpack(vectors.forms.packed)
     ranks = np.full((3, len(vectors)), np.inf)
     cases = [0 if form.islower() else 2 if form.isupper() and len(form) > 1 else 1 for form in forms]
-    np.minimum.at(ranks, (cases, vectors.forms.rows), np.log2(np.arange(len(forms)) + 50))
+    np.minimum.at(ranks, (np.array(cases, np.int64), vectors.forms.rows), np.log2(np.arange(len(forms)) + 50))
     lower, capital = np.minimum(ranks[0], 100), np.minimum(ranks[1:].min(axis=0), 100)
     lean = np.digitize(lower - capital, [-50, -4, -2.5, -1.5, -0.75, 0, 0.75, 1.5, 3, 50])
     return WordClasses(vectors.words, {"casing": lean * 2 + (ranks[2] < ranks[1])})

@@ -26,11 +26,11 @@ class ByteVectors(Vectors):
         factor = np.float32(127 / max(float(np.quantile(sample, UNCLIPPED)), 1e-30))
         table = np.clip(np.rint(vectors.table * factor), -127, 127).astype(np.int8)
         composer = composer and replace(composer, weights=(composer.weights * factor).astype(np.float16))
-        return cls(vectors.words, table, vectors.normaliser, vectors.pieces_model, composer)  # type: ignore[arg-type]
+        return cls(vectors.words, table, vectors.normaliser, vectors.pieces_model, composer)
 
     def _compose(self, words: list[str]) -> Table:
         return super()._compose(words) if self.composer or self.pieces_model else self._unknown
 
     @cached_property
     def _unknown(self) -> Table:
-        return self.table[self.unknown_id].astype(np.float32)
+        return np.asarray(self.table[self.unknown_id], np.float32)

@@ -1,6 +1,7 @@
 """`wordbreed tagger` and its commands."""
 
 import json
+import sys
 from typing import Annotated, Any
 
 import typer
@@ -48,6 +49,16 @@ def score(
     files = files or ["-"]
     require(len(files) <= 2, "FILE", files, "give one file, or two files of roles")
     _show(score_file(files[0]) if len(files) == 1 else score_role_files(*files), as_json)
+
+
+@tagger.command()
+def gazetteer(model: Annotated[str, typer.Argument(metavar="MODEL", help="A tagger of names.")]) -> None:
+    """Print the names that a model finds in the text on stdin, as rows for --gazetteer."""
+    from ...tagging.lines import read_lines
+    from ...tagging.mining import mine_names
+
+    lines = (line for batch in read_lines(sys.stdin.buffer) for _, line in batch)
+    sys.stdout.buffer.writelines(f"{label} {name}\n".encode() for label, name in mine_names(model, lines))
 
 
 def _show(result: dict[str, Any], as_json: bool) -> None:

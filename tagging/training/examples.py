@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...infra.errors import InputError
 from ..block import Block, distinct
 from ..codes import Indices
 from ..features import Encoder
@@ -13,6 +14,7 @@ from ..layout import Inputs, Layout, Passages, ranges
 from ..schemes import iobes, is_span_tagging
 from ..sentence import ROLES, Span
 from ..settings import TaggerSettings
+from ..viterbi import allowed_transitions
 
 MOST_TAGS = 1000
 
@@ -37,11 +39,26 @@ class Examples:
         tags, indices = distinct(_role_tags(block, self.passages)) if task == ROLES else block.column(task)
         # With O, a sentence of any length has a valid sequence.
         self.labels = Labels(tags + ["O"] * (is_span_tagging(tags) and "O" not in tags), indices)
+        self._check_tags()
         others = set.intersection(*(set(each.tags) for each in block.sentences)) - {task, *encoder.columns}
         sides = (Labels(*block.column(name)) for name in sorted(others) if settings.side_tasks)
         self.sides = [side for side in sides if len(side.tags) <= MOST_TAGS]
         self.word_feature = encoder.spelling[:1] == ["word"]
         self.steps = -(-int(self.passages.lengths.sum()) // settings.batch)
+
+    def _check_tags(self) -> None:
+        tags, indices = self.labels
+        if len(tags) > MOST_TAGS:
+            raise InputError(
+                f"`{self.task}` has {len(tags):,} different tags, and the limit is {MOST_TAGS:,}. "
+                "Choose the right column with --column."
+            )
+        path = np.insert(indices, [*self.firsts, len(indices)], len(tags))
+        if not allowed_transitions(tags)[path[:-1], path[1:]].all():
+            raise InputError(
+                f"The tags of `{self.task}`, such as {max(tags, key=len)}, mark spans but are not IOBES. "
+                "Name the task `chunk` or `ner`, or choose another column with --column."
+            )
 
     def endless(self, layout: Layout, random: np.random.Generator) -> Iterator[Step]:
         while True:
@@ -56,7 +73,7 @@ class Examples:
                 yield Step(inputs, passages.lengths, tags, [side.indices[tokens] for side in self.sides])
 
     def _shuffled(self, layout: Layout, random: np.random.Generator) -> Sequence[Indices]:
-        """Where sentences are padded, a batch has those of like length; a sentence's predicates stay together."""
+        """Where sentences are padded, a batch has those of like length. Predicates stay with theirs."""
         passages = self.passages
         keys = random.random(passages.sentences.max() + 1)[passages.sentences]
         if layout.recurrent or self.task == ROLES:

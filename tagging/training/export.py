@@ -1,4 +1,4 @@
-"""From trained networks to the ONNX graph of one task. An ensemble is one graph that averages their scores."""
+"""From trained networks to the ONNX graph of one task. An ensemble's graph averages their scores."""
 
 import io
 import warnings

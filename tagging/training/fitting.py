@@ -27,7 +27,7 @@ from ..tagger import Head, NetworkTagger, cascaded
 from ..viterbi import Scores
 from ..word_classes import WordClasses, cluster_vectors, corpus_casing
 from ..word_vectors import ByteVectors
-from .examples import MOST_TAGS, Examples
+from .examples import Examples
 from .export import export
 from .loop import half_precision, tensors, train_network
 from .network import Network
@@ -129,12 +129,6 @@ def _fit(
     blocks = {task: [cascaded(cascade, Block(part)) for part in parts] for task, parts in splits.items()}
     encoder.fit(Block([each for train, _ in blocks.values() for each in train.sentences]))
     tasks = [Examples(task, train, encoder, settings) for task, (train, _) in blocks.items()]
-    for each in tasks:
-        if len(each.labels.tags) > MOST_TAGS:
-            raise InputError(
-                f"`{each.task}` has {len(each.labels.tags):,} different tags, and the limit is {MOST_TAGS:,}. "
-                "Choose the right column with --column."
-            )
     layout = Layout(settings.window, bool(settings.recurrent))
     devs = [_Dev(task, dev, encoder, layout) for task, (_, dev) in blocks.items()]
     device = torch.device("cuda" if settings.device != "cpu" and torch.cuda.is_available() else "cpu")

@@ -12,7 +12,16 @@ PEOPLE = ["Ann", "Bob", "Carla Diaz", "Omar", "Lena Van Dyke"]
 PLACES = ["Oslo", "Lima", "Port Elm", "New Harbour Town"]
 NOUNS, ADJECTIVES = ["dog", "cat", "boat", "baker", "saw"], ["old", "red", "small"]
 VERBS = ["saw", "sold", "liked", "found"]
-TINY = {"mix": 24, "hidden": 32, "epochs": 4, "batch": 128, "rate": 0.02, "dropout": 0.05, "compose": False}
+TINY = {
+    "mix": 24,
+    "hidden": 32,
+    "epochs": 4,
+    "batch": 128,
+    "rate": 0.02,
+    "table_rate": 0.02,
+    "dropout": 0.05,
+    "compose": False,
+}
 TINY_ROLES = {**TINY, "recurrent": 12, "role_hidden": 24}
 
 

@@ -185,3 +185,14 @@ def test_tagging_loads_nothing_heavy_and_leaves_no_telemetry(toy_model, tmp_path
     )
     assert done.stdout == "onnxruntime\n", done.stderr
     assert not list(tmp_path.iterdir())
+
+
+def test_span_tags_taken_as_parts_of_speech_are_refused(toy_files, tmp_path):
+    with pytest.raises(InputError, match="mark spans"):
+        wordbreed.train_tagger({"pos": toy_files / "test"}, tmp_path, columns={"pos": 3})
+
+
+def test_a_mined_gazetteer_has_the_names_seen_more_than_once(toy_model):
+    text = "Carla Diaz saw the dog in Oslo.\nCarla Diaz sold the boat in Oslo. Bob liked the cat.\n"
+    result = CliRunner().invoke(app, ["tagger", "gazetteer", str(toy_model("ner"))], input=text)
+    assert result.stdout == "PER carla diaz\nLOC oslo\n"
