@@ -7,6 +7,7 @@ About half an hour of one core in all; rows are cached. Ray Tune needs `pip inst
 
 import sys
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 from breeding_rivals import one_round, random_search, tune_pbt
@@ -15,8 +16,12 @@ from prepared import corpus_of, prepared, scratch_copy, training_version
 from scoring import score
 
 import wordbreed
+from wordbreed.breeding.genes import search_space
 from wordbreed.breeding.history import winners
 from wordbreed.breeding.plan import Plan
+from wordbreed.breeding.rounds import Rounds
+from wordbreed.breeding.units import SHORT_RUN_STEPS
+from wordbreed.infra.runner import Runner
 from wordbreed.lm.vectors.run_export import write_run_export
 from wordbreed.pipeline.settings import decode
 
@@ -37,6 +42,15 @@ def plan_of(settings: dict) -> Plan:
     return Plan.of(corpus, decoded.seed, decoded.model, decoded.train, decoded.breeding)
 
 
+@cache
+def lineage_version() -> list:
+    """What rows without breeding depend on: the ranges, and a short lineage's checksum and start."""
+    plan = plan_of({"train.windows": 200_000, "breeding.variants": 1, "breeding.rounds": 2})
+    with scratch_copy(folder) as run:
+        *_, last = Rounds(plan, Runner(corpus_of(run).store), 600).play()
+    return [search_space({}, plan.first_genes), SHORT_RUN_STEPS, Path(winners(last)[0]["file"]).name]
+
+
 def outcome(status: dict, seeds: int) -> dict:
     best = winners(status["rounds"][-1])[0]
     merged = sum(winners(each)[0]["kind"] == "merged" for each in status["rounds"])
@@ -54,9 +68,8 @@ def row(title: str, method, settings: dict, seeds: int = 3) -> list:
             write_run_export(corpus_of(run).store, corpus, state.weights.table, {"fingerprint": title})
             return {"loss": loss} | score(run / "export" / "vectors.txt", seeds)
 
-    result = cached(
-        "breeding", [corpus.fingerprint, training_version(), method.__name__, settings, seeds], measure
-    )
+    version = training_version() if method is wordbreed.breed else lineage_version()
+    result = cached("breeding", [corpus.fingerprint, version, method.__name__, settings, seeds], measure)
     return [title, f"{result['loss']:.4f}", result["mean"]]
 
 
@@ -80,7 +93,7 @@ def timidity() -> None:
             for when, each in losses.items()
         }
 
-    changes = cached("timidity", [corpus.fingerprint, training_version()], measure)
+    changes = cached("timidity", [corpus.fingerprint, lineage_version()], measure)
     print_table(
         ["Change in loss, with rates changed for", "Halved", "Doubled"], [[k, *v] for k, v in changes.items()]
     )
@@ -121,7 +134,7 @@ def continued() -> None:
                 results[name] = outcome(wordbreed.train(run), seeds=1)
         return results
 
-    results = cached("continued", [corpus.fingerprint, training_version()], measure)
+    results = cached("continued", [corpus.fingerprint, lineage_version()], measure)
     print_table(["On new text", "Probe"], [[name, result["mean"]] for name, result in results.items()])
 
 
