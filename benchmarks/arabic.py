@@ -23,7 +23,7 @@ from wordbreed.tagging.arabic.base import NAMES
 from wordbreed.tagging.arabic.fitting import ArabicResources, fit_arabic, split_dev
 from wordbreed.tagging.arabic.lists import Lists
 from wordbreed.tagging.arabic.selection import Trials, fit_classifiers
-from wordbreed.tagging.arabic.settings import EXTENDED, SETS, ArabicSettings
+from wordbreed.tagging.arabic.settings import EXTENDED, PRESETS, SETS
 from wordbreed.tagging.arabic.spelling import fold, key
 from wordbreed.tagging.columns import read_sentences
 from wordbreed.tagging.gazetteer import read_gazetteer
@@ -32,11 +32,8 @@ from wordbreed.tagging.schemes import spans_of
 from wordbreed.tagging.sentence import Sentence
 
 TESTS = {"anercorp": ("test", "test-camel"), "aqmar": ("test",)}
-DEFAULT = ArabicSettings()
-NETWORKS = {
-    "Network (the default)": DEFAULT,
-    "Network, best": replace(DEFAULT, network=replace(DEFAULT.network, ensemble=3)),
-}
+DEFAULT = PRESETS["default"]
+NETWORKS = {"Network, default": DEFAULT, "Network, accurate": PRESETS["accurate"]}
 PAPER = {"EXTENDED": "extended", "All but syntactic": "no_syntax", "BASE": "base"}
 SYSTEMS = ("Frequency baseline", "Plain CRF", *reversed(PAPER), *NETWORKS)
 RESAMPLES, SPEED_RUNS = 2000, 3
@@ -98,7 +95,8 @@ def train(corpus: str, system: str):
         alone = replace(DEFAULT, select=False, learner="svm")
         return fit_classifiers(trials(corpus), [system] * (system != "word"), alone, with_dev=False)
     elif system in NETWORKS:
-        tagger = fit_arabic(sentences, dev, NETWORKS[system], given())
+        tables = given().vectors[: 1 if NETWORKS[system] is DEFAULT else None]  # only the best has pieces
+        tagger = fit_arabic(sentences, dev, NETWORKS[system], replace(given(), vectors=tables, analyser=None))
     else:
         tagger = fit_arabic(sentences, dev, replace(DEFAULT, system="frequency"), ArabicResources())
     save_tagger(tagger, model(corpus, system))

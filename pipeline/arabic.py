@@ -21,7 +21,7 @@ from ..tagging.arabic.lists import Lists, collect
 from ..tagging.arabic.parallel import Pair, read_parallel, read_tmx
 from ..tagging.arabic.projection import project_names
 from ..tagging.arabic.segments import attach
-from ..tagging.arabic.settings import AnalyserSettings, ArabicSettings
+from ..tagging.arabic.settings import PRESETS, AnalyserSettings
 from ..tagging.arabic.spelling import ARABIC_LETTER
 from ..tagging.arabic.titles import names_in
 from ..tagging.arabic.treebank import read_analyses, read_treebank
@@ -47,11 +47,13 @@ def train_arabic(
     analyser: Location | None = None,
     analysis: Location | None = None,
     dev_analysis: Location | None = None,
+    preset: str = "default",
     config: str | Path | None = None,
     force: bool = False,
 ) -> ArabicTagger:
     """Train a tagger of Arabic names. `analysis` and `dev_analysis` are the user's own analyses."""
-    chosen = decode_onto(ArabicSettings(), [], config, settings)
+    require(preset in PRESETS, "--preset", preset, f"use one of {', '.join(PRESETS)}")
+    chosen = decode_onto(PRESETS[preset], [], config, settings)
     paired = bool(dev_analysis) == bool(dev and analysis)
     require(paired, "--dev-analysis", dev_analysis, "give it with --dev and --analysis, and only then")
     check_destination(out, force)

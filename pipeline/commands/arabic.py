@@ -64,6 +64,9 @@ def train(
         typer.Option(metavar="FILE", help="Your own analysis of --train: CoNLL-U or bracketed trees."),
     ] = None,
     dev_analysis: Annotated[str | None, typer.Option(metavar="FILE", help="The same for --dev.")] = None,
+    preset: Annotated[
+        str, typer.Option(metavar="NAME", help="`accurate` is a slower, better network.")
+    ] = "default",
     config: Config = None,
     settings: Set = None,
     force: Force = False,
@@ -84,6 +87,7 @@ def train(
         analyser=analyser,
         analysis=analysis,
         dev_analysis=dev_analysis,
+        preset=preset,
         config=config,
         force=force,
     )

@@ -61,6 +61,8 @@ def fit_arabic(
         features = resources.features(analysed=possible and bool(set(wanted) & set(NEED_ANALYSIS)))
         if features.analysed:
             require_analysed([*train, *(dev or ())], resources.analyser)
+        elif possible:
+            say("No feature here needs an analysis, so tagging will need none. See `network_features`.")
         groups = features.available(wanted)
         say(f"Training the {system} with {', '.join(groups) or 'no lists'}.")
         if system == "network":

@@ -29,7 +29,8 @@ def first_known(table: CodeTable, block: Block) -> Codes:
     """For each distinct word, the code of the first of its readings that the table has, or else its own."""
     spellings, codes, owners = _readings(block)
     firsts = spellings.whole.copy()
-    hidden = np.flatnonzero((table[codes] > 0) & (table[firsts[owners]] == 0))
+    hidden = np.flatnonzero(table[codes])
+    hidden = hidden[table[firsts[owners[hidden]]] == 0]
     words, places = np.unique(owners[hidden], return_index=True)
     firsts[words] = codes[hidden[places]]
     return firsts

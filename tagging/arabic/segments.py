@@ -77,9 +77,9 @@ def describe(sentence: Sentence, words: Sequence[Sequence[Segment]]) -> None:
         sentence.tags[name] = [row[index] for row in rows]
 
 
-def attach(sentences: Sequence[Sentence], analyses: Sequence[Analysis], source: str) -> None:
-    """Give each sentence the analysis in the same place."""
-    for number, (sentence, analysis) in enumerate(zip(sentences, analyses, strict=False), 1):
+def attach(sentences: Sequence[Sentence], analyses: Sequence[Analysis], source: str, first: int = 1) -> None:
+    """Give each sentence the analysis in the same place. Messages count them from `first`."""
+    for number, (sentence, analysis) in enumerate(zip(sentences, analyses, strict=False), first):
         words = _segments_by_word(sentence.words, analysis.segments)
         if words is None:
             raise InputError(

@@ -1,6 +1,6 @@
 """What `wordbreed arabic train` and `wordbreed arabic analyser` can be told."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from ...infra.errors import require
@@ -16,16 +16,18 @@ SETS = {"base": BASE, "no_syntax": (*BASE, *PROJECTED), "extended": EXTENDED}
 NEED_ANALYSIS = ("pos", "chunk", "morphology", *SYNTACTIC)
 NETWORK = TaggerSettings(
     features=("shape", "prefix2", "suffix1", "suffix2", "suffix3"),
-    feature_width=12,
+    feature_width=8,
     compose=False,
-    window=3,
+    mix=96,
+    window=5,
     hidden=128,
-    recurrent=64,
+    recurrent=0,
     word_dropout=0.2,
     epochs=12,
     batch=768,
     rate=4e-3,
 )
+ACCURATE = replace(NETWORK, feature_width=12, compose=True, mix=128, window=3, recurrent=64, ensemble=3)
 
 
 def groups_in(features: tuple[str, ...]) -> list[str]:
@@ -57,6 +59,9 @@ class ArabicSettings:
         _check_features("features", self.features)
         _check_features("network_features", self.network_features)
         require(0.01 <= self.dev_share <= 0.9, "dev_share", self.dev_share, "use 0.01 to 0.9")
+
+
+PRESETS = {"default": ArabicSettings(), "accurate": ArabicSettings(network=ACCURATE)}
 
 
 @dataclass(frozen=True)

@@ -37,7 +37,7 @@ class WithAnalyses:
         copies = [Sentence(each.words) for each in sentences]
         filled = [each for each in copies if each.words]
         analyses = self.analyses[self.used : self.used + len(filled)]
-        attach(filled[: len(analyses)], analyses, self.source)
+        attach(filled[: len(analyses)], analyses, self.source, self.used + 1)
         if len(analyses) < len(filled):
             raise InputError(
                 f"{self.source} analyses only {len(self.analyses):,} sentences, and the text goes on. "
