@@ -22,6 +22,7 @@ from .plan import Plan
 
 CURVE_POINTS = 10
 SHORT_RUN_STEPS = 5000
+USEFUL_READINGS = 2
 SECONDS_BETWEEN_REPORTS = 1.0
 
 
@@ -109,8 +110,9 @@ def merge_siblings(
     """One more candidate, in the shape of the first of `files`."""
     started, store, corpus = time.time(), task.store, Corpus(task.store, plan.corpus)
     # Summed updates help while the text is new, and memorise it once it repeats. So over the whole run,
-    # the siblings together give a window no more weight than one reading would, or than their mean does.
-    share = min(windows_in_pass(corpus, plan.train) / (plan.train.windows * len(files)), 1.0)
+    # the siblings together give a window no more weight than a few readings would, or than their mean does.
+    readings = len(files) * plan.train.windows / windows_in_pass(corpus, plan.train)
+    share = min(USEFUL_READINGS / readings, 1.0)
     lead = load_state(store, files[0])
     others = (load_state(store, file).weights for file in files[1:])
     state = replace(lead, weights=merge(load_state(store, parent).weights, lead.weights, others, share))

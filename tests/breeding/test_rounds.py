@@ -70,7 +70,7 @@ def test_children_load_their_recorded_parents_while_old_checkpoints_are_pruned(s
     assert winners(finished)[0]["loss"] < 0.3
 
 
-@pytest.mark.parametrize(("passes", "summed"), [(0.2, True), (1.5, False)])
+@pytest.mark.parametrize(("passes", "summed"), [(0.2, True), (2.1, False)])
 def test_updates_are_summed_only_while_the_text_is_new(start, monkeypatch, passes, summed):
     job, tables, merge = start(), [], units.merge
 
