@@ -95,7 +95,8 @@ class RayRunner(Runner):
         return self.workers if self.address and self.workers else MOST_SUBMITTED
 
     def _submit(self, unit: Unit) -> Any:
-        placed = self._remote_work.options(num_cpus=unit.cpus, num_gpus=unit.gpus, name=unit.name)
+        stage = unit.name.partition("/")[0]  # Ray keeps counters for each task name for as long as it runs
+        placed = self._remote_work.options(num_cpus=unit.cpus, num_gpus=unit.gpus, name=stage)
         return placed.remote(unit, self.store, self._checkpoint(unit), self.stop_flag)
 
     def _receive(self, running: dict[Any, Attempt], waiting: deque[Attempt]) -> Iterator[tuple[Unit, Event]]:
