@@ -116,7 +116,7 @@ def trained(
     files: dict[str, list[str]], recipe: str = "default", settings: dict | None = None, **resources
 ) -> dict:
     """A tagger's folder, its CPU seconds of training, and its `dev` and `test` scores by task."""
-    start = preset(recipe, "srl" if "srl" in files else "")
+    start = preset(recipe, files)
     key = fingerprint(
         files, {**vars(start), **(settings or {})}, json.dumps(resources, default=str, sort_keys=True)
     )

@@ -42,7 +42,7 @@ def train_tagger(
         list(train),
         "give each task a training file",
     )
-    start = tagger_settings.preset(preset, ROLES if ROLES in train else "")
+    start = tagger_settings.preset(preset, train)
     chosen = decode_onto(start, [], config, settings)
     check_destination(out, force)
     labelled = [

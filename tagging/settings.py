@@ -1,5 +1,6 @@
 """A tagger's network and recipe. Each task starts from its own defaults, and a preset is only settings."""
 
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
@@ -119,6 +120,14 @@ class TaggerSettings:
 
 
 _WINDOW = {"compose": False, "window": 3, "hidden": 256, "recurrent": 48, "table_rate": 2e-3, "epochs": 12}
+# Most names in new text are new, so nothing is learnt about particular words.
+_NAMES = {
+    **_WINDOW,
+    "features": ("shape", "prefix3", "suffix2", "suffix3", "casing"),
+    "side_tasks": 0.0,
+    "dropout": 0.35,
+    "table_rate": 1e-3,
+}
 _ROLES = {
     **_WINDOW,
     "features": ("shape", "word", "prefix3", "prefix4", "suffix2", "suffix3", "casing"),
@@ -145,13 +154,14 @@ _PAPER = {
     "epochs": 6,
 }
 _PAPER_ROLES = {**_PAPER, "window": 3, "roles": "max", "role_hidden": 500, "rate": 1e-3, "table_rate": 1e-2}
-# For each preset: the settings of window taggers, and those of the role tagger.
-PRESETS = {
-    "default": (_WINDOW, _ROLES),
-    "paper": (_PAPER, _PAPER_ROLES),  # the networks of Collobert et al. (2011), section 3
+# For each preset: the settings of the tasks that have their own, and under "" those of any other.
+PRESETS: dict[str, dict[str, Mapping[str, object]]] = {
+    "default": {"": _WINDOW, "ner": _NAMES, ROLES: _ROLES},
+    "paper": {"": _PAPER, ROLES: _PAPER_ROLES},  # the networks of Collobert et al. (2011), section 3
 }
 
 
-def preset(name: str = "default", task: str = "") -> TaggerSettings:
+def preset(name: str = "default", tasks: Collection[str] = ()) -> TaggerSettings:
     require(name in PRESETS, "--preset", name, f"use one of {', '.join(PRESETS)}")
-    return TaggerSettings(**PRESETS[name][task == ROLES])  # type: ignore[arg-type]
+    task = ROLES if ROLES in tasks else "".join(tasks)
+    return TaggerSettings(**PRESETS[name].get(task, PRESETS[name][""]))  # type: ignore[arg-type]
