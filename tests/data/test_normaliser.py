@@ -17,7 +17,7 @@ FRAGMENTS = [
     *["  ", ". ", "The", "the", "Mr", "U.S", "n't", "'s", "cannot", "do", "http://", "www.", "a", "I", "D"],
     *["3", "1,000", "٣", "كَتَبَ", "ـ", "ﷺ", "東京", "हिन्दी", "e\u0301", "İ", "Σ", "😀", "\ufe0f", "-LRB-"],
     *["fifteen-letters", "sixteen-letters!", "a-chunk-far-longer-than-its-key", "UNKNOWN"],
-    *["Ж", "Ά", "ſ", "ǅ", "ﬁ", "가", "ㄱ", "ㅏ", "\u11a8", "ｶ", "ﾞ"],
+    *["Ж", "Ά", "ſ", "ǅ", "ﬁ", "가", "ㄱ", "ㅏ", "\u11a8"],
 ]
 
 
@@ -118,6 +118,7 @@ def test_any_text_loses_nothing_visible_and_gives_sound_keys():
 
 def test_the_bulk_path_agrees_with_the_normaliser():
     texts = random_texts(3000) + [f"{'long' * 5}{number} w{number}" for number in range(9000)]
+    texts.append("ｶﾞ ｶ ΟΔΟΣ ΣΑΣ")
     found = tokenise([pa.array(texts[:10]), pa.array(texts[10:])], PLAIN)
     surfaces = ["", *found.forms["surface"].to_pylist()]
     expected = [""]
