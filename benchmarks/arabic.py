@@ -33,15 +33,19 @@ from wordbreed.tagging.sentence import Sentence
 
 TESTS = {"anercorp": ("test", "test-camel"), "aqmar": ("test",)}
 DEFAULT = PRESETS["default"]
+FIXED = replace(DEFAULT, select=False, learner="svm")
 NETWORKS = {"Network, default": DEFAULT, "Network, accurate": PRESETS["accurate"]}
 PAPER = {"EXTENDED": "extended", "All but syntactic": "no_syntax", "BASE": "base"}
-SYSTEMS = ("Frequency baseline", "Plain CRF", *reversed(PAPER), *NETWORKS)
+UNSELECTED = "All features, by SVMs, with no selection"
+JOINED = "aqmar+dev"
+"""AQMAR's dev file is a third of its labels outside test, so some systems also learn from both files."""
+SYSTEMS = ("Frequency baseline", "Plain CRF", *reversed(PAPER), UNSELECTED, *NETWORKS)
 RESAMPLES, SPEED_RUNS = 2000, 3
 
 
 @cache
 def labelled(corpus: str, part: str) -> list[Sentence] | None:
-    path = resources.ARABIC / corpus / f"{part}.txt.gz"
+    path = resources.ARABIC / corpus.removesuffix("+dev") / f"{part}.txt.gz"
     return read_sentences(path, NAMES) if path.exists() else None
 
 
@@ -64,6 +68,11 @@ def analysed(corpus: str, part: str) -> tuple[list[Sentence], float]:
         given().analyser.annotate(copies)
         return {"seconds": time.process_time() - start, "tags": [each.tags for each in copies]}
 
+    if corpus == JOINED:
+        parts = [
+            analysed("aqmar", each) for each in {"train": ("train", "dev"), "dev": ()}.get(part, (part,))
+        ]
+        return [each for found, _ in parts for each in found], sum(seconds for _, seconds in parts)
     sentences = labelled(corpus, part) or []
     row = cached("arabic-analysed", [corpus, part, resources.RUNS], measure)
     return [Sentence(each.words, tags) for each, tags in zip(sentences, row["tags"], strict=True)], row[
@@ -91,9 +100,10 @@ def train(corpus: str, system: str):
     if system in PAPER:
         tagger = fit_classifiers(trials(corpus), SETS[PAPER[system]], DEFAULT, with_dev=not dev)
         tagger.analyser = given().analyser
+    elif system == UNSELECTED:
+        return fit_classifiers(trials(corpus), EXTENDED, FIXED, with_dev=not dev)
     elif system in EXTENDED or system == "word":
-        alone = replace(DEFAULT, select=False, learner="svm")
-        return fit_classifiers(trials(corpus), [system] * (system != "word"), alone, with_dev=False)
+        return fit_classifiers(trials(corpus), [system] * (system != "word"), FIXED, with_dev=False)
     elif system in NETWORKS:
         tables = given().vectors[: 1 if NETWORKS[system] is DEFAULT else None]  # only the best has pieces
         tagger = fit_arabic(sentences, dev, NETWORKS[system], replace(given(), vectors=tables, analyser=None))
@@ -112,7 +122,7 @@ def answers(corpus: str, system: str) -> dict:
         start = time.process_time()
         tagger = train(corpus, system)
         row = {"seconds": time.process_time() - start, "training": tagger.training}
-        for part in TESTS[corpus]:
+        for part in TESTS.get(corpus, ("test",)):
             found = [Sentence(each.words, each.tags | {NAMES: []}) for each in analysed(corpus, part)[0]]
             tagger.annotate(found)
             row[part] = [spans_of(each.tags[NAMES]) for each in found]
@@ -200,6 +210,8 @@ def main() -> None:
     ]
     table(["CPU seconds to train, with analysis and selection", *TESTS], rows)
     speeds()
+    rows = [[system, shown(resampled(JOINED, system))] for system in ("Plain CRF", "EXTENDED", *NETWORKS)]
+    table(["Trained on AQMAR's train and dev", "F1 on its test"], rows)
     for name, report in resources.built.items():
         print(f"{name}: {report}")
 

@@ -7,6 +7,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from itertools import takewhile
 from pathlib import Path
 
 from ..infra.errors import InputError, require
@@ -166,12 +167,14 @@ def mine_arabic_names(run: Location, out: Location, *, force: bool = False) -> C
 
 
 def read_lexicon(path: Location) -> dict[str, str]:
-    """Rows of an Arabic word and its English gloss. A word's first row counts."""
+    """Rows of Arabic words and their English gloss. A word's first row counts."""
     glosses: dict[str, str] = {}
     for place, (number, line) in enumerate(text_lines(*parent_and_name(path))):
-        cells = [cell.strip("\"' \t") for cell in re.split(r"[\s,;]+", line.strip(), maxsplit=1)]
-        if len(cells) == 2 and cells[1] and ARABIC_LETTER.search(cells[0]):
-            glosses.setdefault(cells[0], cells[1])
+        cells = re.findall(r"[^\s,;\"]+", line)
+        words = list(takewhile(ARABIC_LETTER.search, cells))
+        if 0 < len(words) < len(cells):
+            for word in words:
+                glosses.setdefault(word, " ".join(cells[len(words) :]))
         elif place and not line.startswith("#"):  # the first may be a title
             raise InputError(
                 f"{os.fspath(path)}, line {number}: write an Arabic word and then its English gloss."

@@ -135,9 +135,9 @@ def test_names_come_from_a_runs_titles(tmp_path):
 
 def test_a_lexicon_as_people_save_it(tmp_path):
     (path := tmp_path / "lexicon").write_text(
-        'word,gloss\r\nتونس,"Tunis"\r\n\r\nسوق\tthe market\r\n', "utf-8-sig"
+        'word,gloss\r\nتونس,"Tunis"\r\n\r\nسوق\tthe market\r\nرأس غارب;Ras', "utf-8-sig"
     )
-    assert read_lexicon(path) == {"تونس": "Tunis", "سوق": "the market"}
+    assert read_lexicon(path) == {"تونس": "Tunis", "سوق": "the market", "رأس": "Ras", "غارب": "Ras"}
     path.write_text("تونس Tunis\nسوق\n", "utf-8")
     with pytest.raises(InputError, match="line 2"):
         read_lexicon(path)
