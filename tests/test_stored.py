@@ -73,3 +73,15 @@ def test_a_network_is_continued_and_published(copy, toy_text, origin):
     both = [TEXT, toy_text]
     wordbreed.run(both, copy / "next", config=SETTINGS, origin=copy / origin, publish=copy / "published")
     assert {"sheep", "otter"} < set(wordbreed.load(copy / "published").words)
+
+
+def test_taggers_tag_as_they_did():
+    models = [STORED / "taggers-1" / name for name in ("ner", "srl")]
+    [sentence] = wordbreed.tag(models, "Ada Finch meets the ferry in Marlow.")
+    assert sentence.tags["ner"] == ["B-PER", "E-PER", "O", "O", "O", "O", "S-LOC", "O"]
+    assert sentence.frames[0] == (2, [(0, 2, "A0"), (2, 3, "V"), (3, 5, "A1"), (5, 7, "AM-LOC")])
+
+
+def test_arabic_classifiers_tag_as_they_did():
+    [sentence] = wordbreed.tag(STORED / "taggers-1" / "arabic", "وصل سالم إلى دمشق.")
+    assert sentence.tags["ner"] == ["O", "S-PER", "O", "S-LOC", "O"]
