@@ -12,7 +12,7 @@ _MODULES = {
     "train_tagger": "pipeline.taggers",
     "load_tagger": "tagging.models",
     "Sentence": "tagging.sentence",
-    "tag":  "tagging.streaming",
+    "tag": "tagging.streaming",
     "evaluate_tagger": "tagging.evaluation",
     "train_arabic": "pipeline.arabic",
     "train_arabic_analyser": "pipeline.arabic",

@@ -5,6 +5,7 @@ import re
 import shlex
 import shutil
 import tomllib
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -14,13 +15,14 @@ from typer.testing import CliRunner
 import wordbreed
 from wordbreed.pipeline import job, settings
 from wordbreed.pipeline.cli import app
-from wordbreed.tagging.settings import PRESETS
+from wordbreed.tagging import settings as tagger_settings
+from wordbreed.tagging.settings import preset
 
 ROOT, STORED = Path(__file__).parents[1], Path(__file__).with_name("stored")
 PAGES = [path.relative_to(ROOT).as_posix() for path in (*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"))]
 JOBS = ("run", "prepare", "train", "breed")
 PARAGRAPH = "The baker meets Ada Finch in Marlow. The ferry leaves."
-TINY_TAGGER = {"mix": 8, "hidden": 8, "role_hidden": 8, "epochs": 1}
+TINY_TAGGER = {"mix": 8, "hidden": 8, "recurrent": 4, "role_hidden": 8, "epochs": 1}
 
 
 def text_of(page):
@@ -95,7 +97,7 @@ def folder(tmp_path, monkeypatch, toy_writer, toy_settings):
         Path(f"rcv1/{number}newsML.xml").write_text(f"<newsitem><text>{line}</text></newsitem>", "utf-8")
     toy_writer(Path("news/today.txt"), seed=1, extra=["wombat"])
     Path("paragraph.txt").write_text(PARAGRAPH)
-    for name in ("conll2003/train.txt", "conll2003/dev.txt", "conll2003/test.txt"):
+    for name in ("conll2003/eng.train", "conll2003/eng.testa", "conll2003/eng.testb"):
         shutil.copy(STORED / "labelled.txt", name)
     shutil.copy(STORED / "roles.txt", "roles/train.txt")
     sentences = [
@@ -108,11 +110,11 @@ def folder(tmp_path, monkeypatch, toy_writer, toy_settings):
         texts = ("".join(row.format(n, *cells) for n, cells in enumerate(rows, 1)) for rows in sentences)
         Path(name).write_text("\n".join(texts))
 
-    def decode(overrides, config, preset, saved):
-        return settings.decode(overrides, config, preset, toy_settings | (saved or {}))
+    def decode(overrides, config, name, saved):
+        return settings.decode(overrides, config, name, toy_settings | (saved or {}))
 
     monkeypatch.setattr(job, "decode", decode)
-    monkeypatch.setitem(PRESETS, "default", tuple(each | TINY_TAGGER for each in PRESETS["default"]))
+    monkeypatch.setattr(tagger_settings, "preset", lambda *given: replace(preset(*given), **TINY_TAGGER))
     return tmp_path
 
 
