@@ -39,6 +39,13 @@ def _check_features(setting: str, features: tuple[str, ...]) -> None:
     require(set(features) <= set(known), setting, features, f"choose among {', '.join(known)}")
 
 
+def _check_network(network: TaggerSettings) -> None:
+    for name in ("columns", "clusters"):
+        require(
+            not (value := getattr(network, name)), f"network.{name}", value, "Arabic models do not use it"
+        )
+
+
 @dataclass(frozen=True)
 class ArabicSettings:
     system: Literal["best", "network", "classifiers", "frequency"] = "best"
@@ -58,6 +65,7 @@ class ArabicSettings:
     def __post_init__(self) -> None:
         _check_features("features", self.features)
         _check_features("network_features", self.network_features)
+        _check_network(self.network)
         require(0.01 <= self.dev_share <= 0.9, "dev_share", self.dev_share, "use 0.01 to 0.9")
 
 
@@ -83,4 +91,5 @@ class AnalyserSettings:
     )
 
     def __post_init__(self) -> None:
+        _check_network(self.network)
         require(0 <= self.parser_epochs <= 1000, "parser_epochs", self.parser_epochs, "use 0 to 1000")

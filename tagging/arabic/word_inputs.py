@@ -106,7 +106,7 @@ class WordInputs(ByteVectors):
         ranks = self._rows(list(chain.from_iterable(map(_forms, stems)))).reshape(-1, FORMS)
         commonness = np.where(ranks < 0, 0, 1 + np.log(len(self) / (ranks + 2))) * self._unit
         numbers = np.hstack([commonness, *(each.vectors_of_distinct(stems, stems) for each in self.others)])
-        return np.rint(numbers).clip(-127, 127).astype(np.int8)
+        return np.asarray(np.rint(numbers).clip(-127, 127), np.int8)
 
     def _rows(self, keys: list[str]) -> Rows:
         return np.fromiter(map(self.lookup.index.get, keys, repeat(-1)), np.int64, len(keys))
