@@ -39,6 +39,7 @@ SETTINGS = TaggerSettings(
     dropout=0.0,
     word_dropout=0.0,
     rate=1e-2,
+    table_rate=3e-3,
     averaging=0.2,
     batch=1024,
     epochs=1,

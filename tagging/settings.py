@@ -36,15 +36,15 @@ class TaggerSettings:
     """Numbers in a discrete feature's vector."""
     vectors: Literal["frozen", "tuned"] = "frozen"
     """Whether training changes the word vectors. Without any, random ones are tuned."""
-    compose: bool = True
+    compose: bool = False
     """Compose a vector for a word outside the dictionary; otherwise it is `UNKNOWN`."""
     mix: int = 128
     """Units of a layer that mixes each word's features before the window. 0 leaves it out."""
-    window: int = 5
+    window: int = 3
     """Words that the first hidden layer sees; odd."""
-    hidden: int = 384
+    hidden: int = 256
     """Its units. 0 leaves it out, which makes the network linear."""
-    recurrent: int = 0
+    recurrent: int = 48
     """Units, each way, of an LSTM that adds the rest of the sentence to that layer. 0 leaves it out."""
     layers: int = 0
     """Further such LSTMs, each reading the layer so far."""
@@ -64,7 +64,7 @@ class TaggerSettings:
     """The share of words made unknown in training."""
     rate: float = 3e-3
     """AdamW's learning rate, which warms up and then falls to 0."""
-    table_rate: float = 3e-3
+    table_rate: float = 2e-3
     """The same, for look-up tables and transitions."""
     decay: float = 0.05
     """AdamW's weight decay."""
@@ -72,7 +72,7 @@ class TaggerSettings:
     """The epochs over which weights are averaged. 0 keeps the last."""
     batch: int = 1024
     """Words in a step; for roles, each counts once for each predicate."""
-    epochs: int = 20
+    epochs: int = 12
     """The most passes over the data. A small file gets more, up to 15 steps for each of these."""
     patience: int = 8
     """Stop after this many epochs without a better score on dev. The best epoch is kept."""
@@ -119,17 +119,14 @@ class TaggerSettings:
         )
 
 
-_WINDOW = {"compose": False, "window": 3, "hidden": 256, "recurrent": 48, "table_rate": 2e-3, "epochs": 12}
 # Most names in new text are new, so nothing is learnt about particular words.
 _NAMES = {
-    **_WINDOW,
     "features": ("shape", "prefix3", "suffix2", "suffix3", "casing"),
     "side_tasks": 0.0,
     "dropout": 0.35,
     "table_rate": 1e-3,
 }
 _ROLES = {
-    **_WINDOW,
     "features": ("shape", "word", "prefix3", "prefix4", "suffix2", "suffix3", "casing"),
     "recurrent": 128,
     "layers": 1,
@@ -143,7 +140,6 @@ _PAPER = {
     "features": ("caps",),
     "feature_width": 5,
     "vectors": "tuned",
-    "compose": False,
     "mix": 0,
     "window": 5,
     "hidden": 300,
@@ -156,7 +152,7 @@ _PAPER = {
 _PAPER_ROLES = {**_PAPER, "window": 3, "roles": "max", "role_hidden": 500, "rate": 1e-3, "table_rate": 1e-2}
 # For each preset: the settings of the tasks that have their own, and under "" those of any other.
 PRESETS: dict[str, dict[str, Mapping[str, object]]] = {
-    "default": {"": _WINDOW, "ner": _NAMES, ROLES: _ROLES},
+    "default": {"": {}, "ner": _NAMES, ROLES: _ROLES},
     "paper": {"": _PAPER, ROLES: _PAPER_ROLES},  # the networks of Collobert et al. (2011), section 3
 }
 

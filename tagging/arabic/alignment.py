@@ -29,7 +29,7 @@ def find_aligner() -> str:
     if program is None:
         raise SettingsError(
             "Aligning words needs eflomal, which is optional since it is under the GPL. "
-            "Install it with pip install 'wordbreed[align]', or give --alignments from your own aligner."
+            "Install it with pip install eflomal, or give --alignments from your own aligner."
         )
     return program
 

@@ -26,6 +26,7 @@ NETWORK = TaggerSettings(
     epochs=12,
     batch=768,
     rate=4e-3,
+    table_rate=3e-3,
 )
 ACCURATE = replace(NETWORK, feature_width=12, compose=True, mix=128, window=3, recurrent=64, ensemble=3)
 
@@ -87,6 +88,9 @@ class AnalyserSettings:
             dropout=0.15,
             epochs=4,
             rate=5e-3,
+            table_rate=3e-3,
+            compose=True,
+            recurrent=0,
         )
     )
 

@@ -7,6 +7,7 @@ from wordbreed.infra.records import fingerprint
 from wordbreed.pipeline.presets import PRESETS
 from wordbreed.pipeline.settings import Settings, decode
 from wordbreed.pipeline.settings_table import settings_table
+from wordbreed.tagging.settings import TaggerSettings
 
 
 def test_later_layers_win_and_a_windows_file_reads_the_same(tmp_path):
@@ -68,3 +69,4 @@ def test_the_docs_list_every_setting():
     table = settings_table()
     assert all(f"`{key}`" in table for key in Settings().to_record())
     assert table in (Path(__file__).parents[2] / "docs" / "settings.md").read_text()
+    assert settings_table(TaggerSettings()) in (Path(__file__).parents[2] / "docs" / "taggers.md").read_text()

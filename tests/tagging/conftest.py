@@ -51,7 +51,8 @@ def _role_lines(rows):
     roles = ["", *(row[4] for row in rows), ""]
     for place, (word, pos, *_, role) in enumerate(rows, 1):
         opens, closes = role and role != roles[place - 1], role and role != roles[place + 1]
-        yield f"{word} {pos} {word if role == 'V' else '-'} {f'({role}' if opens else ''}*{')' if closes else ''}"
+        bracket = f"{f'({role}' if opens else ''}*{')' if closes else ''}"
+        yield f"{word} {pos} {word if role == 'V' else '-'} {bracket}"
 
 
 @pytest.fixture(scope="session")

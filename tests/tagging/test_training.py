@@ -174,7 +174,7 @@ def test_wrong_settings_are_refused_before_any_work(settings, message, tmp_path)
 
 def test_tagging_loads_nothing_heavy_and_leaves_no_telemetry(toy_model, tmp_path):
     program = (
-        "import sys, wordbreed; wordbreed.load_tagger(sys.argv[1]).annotate([wordbreed.Sentence(['Bob', 'saw'])]);"
+        "import sys, wordbreed; list(wordbreed.tag(sys.argv[1], 'Bob saw Ann.'));"
         "print(*{'torch', 'numba', 'pyarrow', 'pydantic', 'onnxruntime'} & set(sys.modules))"
     )
     done = subprocess.run(
