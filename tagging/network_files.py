@@ -1,6 +1,7 @@
 """A network tagger in a model's folder: an ONNX graph for each task, the features' tables and the vectors."""
 
 from dataclasses import asdict
+from hashlib import sha256
 from weakref import WeakValueDictionary
 
 from ..data.normaliser import Normaliser
@@ -14,7 +15,8 @@ from .runtime import Graph
 from .tagger import Head, NetworkTagger
 from .word_vectors import ByteVectors
 
-# Models trained on the same vectors share them in memory. A file's name has its checksum.
+# Models trained on the same vectors share them, and the tables made from them, by their checksums.
+_tables: WeakValueDictionary[bytes, CodeTable] = WeakValueDictionary()
 _vectors: WeakValueDictionary[str, ByteVectors] = WeakValueDictionary()
 
 
@@ -61,7 +63,8 @@ def read(record: Record, files: Files) -> NetworkTagger:
     arrays, features = files.arrays(record["tables"]), record["features"]
 
     def table(name: str) -> CodeTable:
-        return CodeTable(arrays[f"{name}.codes"], arrays[f"{name}.values"])
+        codes, values = arrays[f"{name}.codes"], arrays[f"{name}.values"]
+        return _tables.setdefault(sha256(codes).digest() + sha256(values).digest(), CodeTable(codes, values))
 
     encoder = Encoder(
         Normaliser.from_record(record["normaliser"]),
@@ -74,7 +77,7 @@ def read(record: Record, files: Files) -> NetworkTagger:
     )
     heads = {
         each["task"]: Head(
-            each["tags"], arrays[f"transitions.{each['task']}"], Graph(files.path(each["graph"]).read_bytes())
+            each["tags"], arrays[f"transitions.{each['task']}"], Graph(files.path(each["graph"]))
         )
         for each in record["heads"]
     }
