@@ -64,7 +64,9 @@ def read(record: Record, files: Files) -> NetworkTagger:
 
     def table(name: str) -> CodeTable:
         codes, values = arrays[f"{name}.codes"], arrays[f"{name}.values"]
-        return _tables.setdefault(sha256(codes).digest() + sha256(values).digest(), CodeTable(codes, values))
+        return _tables.setdefault(
+            sha256(codes.tobytes() + values.tobytes()).digest(), CodeTable(codes, values)
+        )
 
     encoder = Encoder(
         Normaliser.from_record(record["normaliser"]),
