@@ -149,9 +149,9 @@ def test_gpus_are_placed_by_the_clusters_resources_and_sigterm_saves(
     settings = toy_settings | {"workers": 0, "train.windows": 10**10}
     driver = subprocess.Popen(job(toy_text, tmp_path / "run", settings, "--ray", cluster.address))
     try:
-        while driver.poll() is None and not any(
-            "round-0001" in " ".join(each.cmdline()) for each in busy_workers()
-        ):
+        deadline = time.monotonic() + 120
+        while not (list(tmp_path.glob("run/training/*/round-0000/*.json")) and len(busy_workers()) > 1):
+            assert driver.poll() is None and time.monotonic() < deadline, "the first round never started"
             time.sleep(0.2)
         time.sleep(3)
         driver.send_signal(signal.SIGTERM)

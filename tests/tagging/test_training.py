@@ -53,8 +53,11 @@ def test_predicates_are_found_unless_given(toy_model):
 
 
 def test_roles_in_a_very_long_sentence_point_at_the_right_words(toy_model):
-    [sentence] = tagged(toy_model("srl"), "Ann sold the boat . " * 120)
-    assert [frame.position for frame in sentence.frames] == list(range(1, 600, 5))
+    verbs = range(1, 600, 5)
+    [sentence] = wordbreed.tag(
+        toy_model("srl"), [["Ann", "sold", "the", "boat", "."] * 120], predicates=[verbs]
+    )
+    assert [frame.position for frame in sentence.frames] == list(verbs)
     assert all(abs(span.start - at) < 200 for at, spans in sentence.frames for span in spans)
     assert sum((at, at + 1, "V") in spans for at, spans in sentence.frames) > 100
 
