@@ -47,3 +47,10 @@ def require(holds: bool, setting: str, value: object, remedy: str) -> None:
     """Reject a setting's value unless `holds`."""
     if not holds:
         raise SettingsError(f"{setting} = {value!r} is not allowed: {remedy}.")
+
+
+def require_ranges(settings: object, prefix: str, *ranges: tuple[str, float, float]) -> None:
+    """Reject any of the named settings that is outside its least and most."""
+    for name, least, most in ranges:
+        value = getattr(settings, name)
+        require(least <= value <= most, prefix + name, value, f"use {least} to {most}")

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import ClassVar, Literal
 
-from ..infra.errors import require
+from ..infra.errors import require, require_ranges
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,9 @@ class TrainSettings:
     """`auto` takes a GPU where there is one."""
 
     def __post_init__(self) -> None:
-        for name, least, most in (
+        require_ranges(
+            self,
+            "train.",
             ("windows", 0, 10**15),
             ("negatives", 1, 4096),
             ("group", 1, 4096),
@@ -72,9 +74,7 @@ class TrainSettings:
             ("vector_decay", 0, 100),
             ("curriculum", 0, 0.9),
             ("threads", 1, 256),
-        ):
-            value = getattr(self, name)
-            require(least <= value <= most, f"train.{name}", value, f"use {least} to {most}")
+        )
         for name in ("vector_rate", "dense_rate", "damping", "first_scale"):
             require(getattr(self, name) > 0, f"train.{name}", getattr(self, name), "use more than 0")
         remedy = f"use a multiple of train.group, which is {self.group}"

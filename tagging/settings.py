@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-from ..infra.errors import require
+from ..infra.errors import require, require_ranges
 from .sentence import ROLES
 
 SPELLING = (
@@ -86,7 +86,9 @@ class TaggerSettings:
     """Where to train. `auto` takes a GPU where there is one."""
 
     def __post_init__(self) -> None:
-        for name, least, most in (
+        require_ranges(
+            self,
+            "",
             ("clusters", 0, 10_000),
             ("feature_width", 1, 1024),
             ("mix", 0, 16384),
@@ -109,9 +111,7 @@ class TaggerSettings:
             ("dev_share", 0.001, 0.9),
             ("ensemble", 1, 100),
             ("seed", 0, 2**32),
-        ):
-            value = getattr(self, name)
-            require(least <= value <= most, name, value, f"use {least} to {most}")
+        )
         require(self.window % 2 == 1, "window", self.window, "use an odd number, so that it has a centre")
         known = (*SPELLING, "casing")
         require(
