@@ -4,6 +4,7 @@ Each unit is a Ray task that streams its events to the driver, which alone commi
 when a worker is lost or silent, the driver submits the unit again from its last checkpoint.
 """
 
+import math
 import time
 import uuid
 from collections import deque
@@ -71,7 +72,7 @@ class RayRunner(Runner):
             return
         waiting = deque(Attempt(unit, 0) for unit in units)
         running: dict[Any, Attempt] = {}
-        stop_by, checked = None, 0.0
+        stop_by, checked = None, -math.inf  # not 0: the clock starts when the machine does
         try:
             while waiting or running:
                 if stopping.requested() and stop_by is None:

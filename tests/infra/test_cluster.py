@@ -91,8 +91,10 @@ def test_a_workers_error_reaches_the_user_as_it_is(ray, tmp_path):
 
 
 def test_a_request_that_no_node_can_meet_fails_at_once(ray, tmp_path):
+    started = time.monotonic()  # the clock is below `hang_seconds` on a machine that has just booted
     with pytest.raises(SettingsError, match="No node has 99 CPUs"):
-        on_ray(tmp_path, [Unit("large", square, (1,), cpus=99)])
+        on_ray(tmp_path, [Unit("large", square, (1,), cpus=99)], hang_seconds=started + 60)
+    assert time.monotonic() < started + 60
 
 
 def test_sigterm_lets_workers_save(ray, tmp_path):
