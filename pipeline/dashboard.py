@@ -51,7 +51,9 @@ def serve(folder: str | Path, show: Callable[[str], None], port: int = 0, uri: s
             show(_url(address, synced))
             say("Serving MLflow's UI. Ctrl-C ends it.", event="dashboard")
             while True:
-                time.sleep(SECONDS_BETWEEN_SYNCS)
+                # A signal that reaches one of the server's threads does not cut this thread's sleep short.
+                for _ in range(4 * SECONDS_BETWEEN_SYNCS):
+                    time.sleep(0.25)
                 # The job may be on another machine, with a store of its own.
                 if synced.running:
                     with suppress(TrackingError):
