@@ -1,16 +1,36 @@
-"""numba's settings for loops over bytes, and the types that those loops use."""
+"""How every loop is compiled, and the types that the loops over bytes use."""
 
 from collections.abc import Callable
 from typing import Any
 
 import numba
 import numpy as np
+from numba.core.caching import FunctionCache
 from numpy.typing import NDArray
 
 Bytes = NDArray[np.uint8]
 signed: Callable[[Any], int] = np.int64  # type: ignore[assignment]
 
+# The loops allocate nothing, so they do without reference counts, and without checks for division by zero.
+OPTIONS: Any = {"_nrt": False, "error_model": "numpy", "nogil": True}
 _njit: Any = numba.njit
-# These loops allocate nothing, so reference counts on their arrays would only slow each call.
-compiled = _njit(cache=True, nogil=True, _nrt=False)
-helper = _njit(_nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+helper = _njit(**OPTIONS, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+"""For a function that only compiled code calls."""
+
+
+def compiled(function: Callable[..., Any]) -> Any:
+    """For a function that Python calls. Its machine code is kept on disk."""
+    dispatcher = _njit(function, cache=True, **OPTIONS)
+    dispatcher._cache = _QuickCache(function)
+    return dispatcher
+
+
+class _QuickCache(FunctionCache):
+    """numba's own cache first refreshes the compiler, which imports scipy. Stored loops need neither."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        context.refresh = lambda: None
+        try:
+            return super().load_overload(signature, context)
+        finally:
+            del context.refresh

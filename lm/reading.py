@@ -8,9 +8,9 @@ block is the next run of spans in that endless order: its number alone decides i
 from collections.abc import Iterator
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from ..data.compiling import compiled
 from ..data.corpus import PADDING, Corpus
 from ..data.files import Ids
 
@@ -63,7 +63,7 @@ class ReadingOrder:
             yield self._shuffled[1][places[run] - start]
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _snap(tokens: Ids, place: int) -> int:
     for later in range(place, min(place + SNAP, len(tokens))):
         if tokens[later] == PADDING:
@@ -71,7 +71,7 @@ def _snap(tokens: Ids, place: int) -> int:
     return min(place, len(tokens))
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _copy_spans(tokens: Ids, starts: NDArray[np.int64], ids: Ids, filled: int) -> int:
     for start in starts:
         source, target = tokens[_snap(tokens, start) : _snap(tokens, start + SPAN)], ids[filled:]

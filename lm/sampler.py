@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from math import gcd
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from ..data.compiling import compiled
 from ..data.corpus import PADDING, UNKNOWN
 from ..data.files import Ids
 from ..infra.errors import InputError
@@ -91,7 +91,7 @@ class Block:
         return negatives.reshape(count, groups, each)
 
 
-@njit(cache=True)
+@compiled
 def _hash(key: np.uint64, counter: int) -> np.uint64:
     """SplitMix64."""
     bits = key + np.uint64(counter) * np.uint64(0x9E3779B97F4A7C15)
@@ -100,7 +100,7 @@ def _hash(key: np.uint64, counter: int) -> np.uint64:
     return bits ^ (bits >> np.uint64(31))
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _keep_centres(ids: Ids, keep: NDArray[np.uint32], key: np.uint64, centres: Ids) -> int:
     kept = 0
     for place in range(len(ids)):
@@ -109,7 +109,7 @@ def _keep_centres(ids: Ids, keep: NDArray[np.uint32], key: np.uint64, centres: I
     return kept
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _fill_windows(ids: Ids, centres: Ids, index: int, stride: int, windows: Ids) -> None:
     half, last = windows.shape[1] // 2, len(ids) - 1
     for row in range(len(windows)):
@@ -125,7 +125,7 @@ def _fill_windows(ids: Ids, centres: Ids, index: int, stride: int, windows: Ids)
             right = windows[row, half + away] = ids[np.uint64(min(centre + away, last))] * (right != PADDING)
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _fill_negatives(alias: NDArray[np.uint32], key: np.uint64, first: int, negatives: Ids) -> None:
     for index in range(len(negatives)):
         bits = _hash(key, first + index)
@@ -134,7 +134,7 @@ def _fill_negatives(alias: NDArray[np.uint32], key: np.uint64, first: int, negat
         negatives[index] = row * np.uint64(stays) + alias[row, 1] * np.uint64(not stays)
 
 
-@njit(cache=True)
+@compiled
 def _fill_alias_table(
     scaled: NDArray[np.float64], ascending: NDArray[np.int64], alias: NDArray[np.uint32]
 ) -> None:

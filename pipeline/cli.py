@@ -14,6 +14,7 @@ from .commands.export import export
 from .commands.job import breed, prepare, run, train
 from .commands.neighbours import neighbours
 from .commands.settings import settings
+from .commands.start_up import collect_less_garbage
 from .commands.status import status
 from .commands.tag import plain_call, tag
 from .commands.tagger import tagger
@@ -47,6 +48,7 @@ app.add_typer(arabic, name="arabic")
 
 
 def main() -> None:
+    collect_less_garbage()
     try:
         if call := plain_call(sys.argv[1:]):
             tag(**call)

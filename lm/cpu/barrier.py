@@ -4,8 +4,9 @@ from typing import Any
 
 from numba import types
 
+from ...data.compiling import helper
 from .buffers import Ints
-from .simd import INT32, INT64, Matrix, call, emits, kernel
+from .simd import INT32, INT64, Matrix, call, emits
 
 SPINS_BEFORE_YIELDING = 20_000
 
@@ -25,7 +26,7 @@ def _yield_core(builder: Any, counter: Matrix) -> Any:
     return call(builder, "sched_yield", INT32)
 
 
-@kernel
+@helper
 def meet(counter: Ints, arrivals: int) -> None:
     """Count this lane in, and wait until `counter` reaches `arrivals`."""
     _arrive(counter)

@@ -1,13 +1,14 @@
 """One half of the hidden layer: from words to sums, and from the sums' gradients back to the words."""
 
+from ...data.compiling import helper
 from .buffers import PACKED, SCATTER_ROWS, Floats, Layer, Pass, RowGradients
 from .products import PER_CELL, add_transposed_product, multiply, pack_across, pack_along
-from .simd import LANES, add_to, kernel, load, prefetch, splat, store
+from .simd import LANES, add_to, load, prefetch, splat, store
 
 PREFETCH_AHEAD = 24  # words
 
 
-@kernel
+@helper
 def forward(table: Floats, layer: Layer, work: Pass, lane: int, rows: int) -> None:
     words, inputs = work.words[lane], work.inputs[lane]
     width = words.shape[1]
@@ -25,7 +26,7 @@ def forward(table: Floats, layer: Layer, work: Pass, lane: int, rows: int) -> No
     multiply(inputs, 0, rows, layer.forward, layer.inputs // PER_CELL, sums, sums.shape[1])
 
 
-@kernel
+@helper
 def backward(
     layer: Layer, output: Floats, hidden: int, work: Pass, lane: int, rows: int, gradients: RowGradients
 ) -> None:

@@ -10,6 +10,7 @@ from llvmlite import ir
 from numba import types
 from numba.cpython.unsafe.numbers import trailing_zeros
 
+from ...data.compiling import helper
 from .buffers import Floats, Ints, floats, round_up
 from .simd import (
     FLOATS,
@@ -19,7 +20,6 @@ from .simd import (
     emits,
     fma,
     hard_tanh,
-    kernel,
     load,
     magnitude,
     splat,
@@ -57,7 +57,7 @@ def positive_lanes(builder: Any, value: Any) -> Any:
     )
 
 
-@kernel
+@helper
 def score_negatives(
     context: Floats, candidates: Floats, count: int, output: Floats, hidden: int, pairs: Pairs, lane: int
 ) -> None:
@@ -81,7 +81,7 @@ def score_negatives(
             store(scores, row + 3, first, d)
 
 
-@kernel
+@helper
 def find_violators(
     margin: float, word: int, scores: Floats, row: int, words: Floats, violators: Ints
 ) -> tuple[int, float]:
@@ -101,7 +101,7 @@ def find_violators(
     return count, total(losses)
 
 
-@kernel
+@helper
 def score(context: Floats, centres: Floats, row: int, output: Floats) -> float:
     sums = splat(0.0)
     for unit in range(0, context.shape[1], LANES):
@@ -111,7 +111,7 @@ def score(context: Floats, centres: Floats, row: int, output: Floats) -> float:
     return total(sums)  # type: ignore[no-any-return]
 
 
-@kernel
+@helper
 def differentiate(
     context: Floats,
     candidates: Floats,

@@ -10,6 +10,7 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
+from ...data.compiling import helper
 from .simd import (
     CPU_FEATURES,
     CPU_NAME,
@@ -23,7 +24,6 @@ from .simd import (
     emit_splat,
     emits,
     interleave,
-    kernel,
 )
 
 # Only on AMD's cores is this instruction known to be faster than float32.
@@ -95,7 +95,7 @@ def _tile(vectors: int, *, transposed: bool) -> Any:
 def _product(*, transposed: bool) -> Any:
     narrow, middle, wide = (_tile(min(n, TILE_VECTORS), transposed=transposed) for n in (1, 2, 3))
 
-    @kernel
+    @helper
     def product(a: Any, first: int, rows: int, b: Any, depth: int, out: Any, columns: int) -> None:
         column = 0
         while column < columns:

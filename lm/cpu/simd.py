@@ -10,10 +10,12 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import njit, types
+from numba import types
 from numba.core import cgutils
 from numba.core.registry import cpu_target
 from numba.extending import intrinsic, models, overload, register_model
+
+from ...data.compiling import OPTIONS
 
 LANES = 16
 _, CPU_NAME, _features = cpu_target.target_context.codegen().magic_tuple()
@@ -21,10 +23,6 @@ CPU_FEATURES = _features.split(",")
 
 FLOAT, INT32, INT64 = ir.FloatType(), ir.IntType(32), ir.IntType(64)
 FLOATS = ir.VectorType(FLOAT, LANES)
-
-# Kernels allocate nothing, so they do without reference counts, and without checks for division by zero.
-KERNEL: Any = {"_nrt": False, "error_model": "numpy", "nogil": True}
-kernel: Any = njit(**KERNEL | {"no_cpython_wrapper": True, "no_cfunc_wrapper": True})
 
 
 class VectorType(types.Type):
@@ -186,7 +184,7 @@ def _define(operation: Any, instruction: str) -> None:
     def implement(first, second):  # type: ignore[no-untyped-def]
         return (lambda first, second: apply(first, second)) if first == second == vector else None
 
-    overload(operation, jit_options=KERNEL)(implement)
+    overload(operation, jit_options=OPTIONS)(implement)
 
 
 _define(operator.add, "fadd")

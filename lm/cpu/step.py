@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit
 
+from ...data.compiling import compiled, helper
 from .barrier import meet
 from .buffers import CHUNK, Floats, Ints, Layer, Pass, RowGradients
 from .layer import backward, forward
 from .pairs import Pairs, differentiate, find_violators, score, score_negatives
-from .simd import KERNEL, LANES, add_to, kernel, load, splat, store
+from .simd import LANES, add_to, load, splat, store
 from .update import pack_layer, update_dense, update_layer, update_rows
 
 
@@ -37,14 +37,14 @@ class Scratch(NamedTuple):
     top_gradients: Floats
 
 
-@kernel
+@helper
 def _zero(matrix: Floats, first: int, last: int) -> None:
     for row in range(first, last):
         for column in range(0, matrix.shape[1], LANES):
             store(matrix, row, column, splat(0.0))
 
 
-@kernel
+@helper
 def _chunk(
     net: Network, work: Scratch, lane: int, windows: Ints, negatives: Ints, losses: Floats, learn: bool
 ) -> None:
@@ -105,7 +105,7 @@ def _chunk(
         backward(net.centre, top, net.hidden, work.candidates, lane, active, work.rows)
 
 
-@kernel
+@helper
 def _forget_gradients(net: Network, work: Scratch, lane: int) -> None:
     words = work.rows.words[lane]
     for slot in range(1, words[0] + 1):
@@ -119,7 +119,7 @@ def _forget_gradients(net: Network, work: Scratch, lane: int) -> None:
 
 def _compile(sources: int) -> Any:
     # numba's cache notices edits to this file alone; its key also covers what a function closes over.
-    @njit(cache=True, **KERNEL)
+    @compiled
     def run_lane(
         net: Network,
         work: Scratch,

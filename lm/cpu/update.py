@@ -5,15 +5,16 @@ Lanes share out the rows, and always add each other's gradients in the same orde
 
 import numpy as np
 
+from ...data.compiling import helper
 from ..optimiser import ADAM_EPSILON, MEAN_DECAY, SQUARE_DECAY
 from .buffers import PACKED, Floats, Layer, RowGradients
 from .products import PER_CELL, pack_across, pack_along
-from .simd import LANES, fma, kernel, load, prefetch, splat, sqrt, store, total, transpose
+from .simd import LANES, fma, load, prefetch, splat, sqrt, store, total, transpose
 
 PREFETCH_AHEAD = 8  # rows
 
 
-@kernel
+@helper
 def update_rows(
     table: Floats,
     squares: Floats,
@@ -51,7 +52,7 @@ def update_rows(
             store(table, word, column, fma(gradient, against, load(table, word, column) * kept))
 
 
-@kernel
+@helper
 def _collect(gradients: RowGradients, lane: int, word: int, slot: int) -> bool:
     """If it falls to this lane to update `word`, add the other lanes' gradients to its own."""
     lanes = len(gradients.words)
@@ -71,7 +72,7 @@ def _collect(gradients: RowGradients, lane: int, word: int, slot: int) -> bool:
     return True
 
 
-@kernel
+@helper
 def update_dense(
     weights: Floats, gradients: Floats, first: int, last: int, adaptive: bool, rate: float
 ) -> None:
@@ -91,7 +92,7 @@ def update_dense(
             store(values, row, column, fma(direction, splat(-rate), load(values, row, column)))
 
 
-@kernel
+@helper
 def pack_layer(layer: Layer, first: int, last: int) -> None:
     """Refresh the products' copies of some whole blocks of the weights' rows."""
     values, along = layer.weights[0], layer.along
@@ -105,7 +106,7 @@ def pack_layer(layer: Layer, first: int, last: int) -> None:
             transpose(along, block, cell, layer.backward, cell, block)
 
 
-@kernel
+@helper
 def update_layer(layer: Layer, lane: int, adaptive: bool, rate: float) -> None:
     blocks, lanes = layer.weights.shape[1] // PACKED, len(layer.gradients)
     for block in range(blocks * lane // lanes, blocks * (lane + 1) // lanes):

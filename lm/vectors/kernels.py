@@ -1,8 +1,8 @@
 """The two compiled loops. Only writing and fitting import this module, so look-up never waits for numba."""
 
 import numpy as np
-from numba import njit
 
+from ...data.compiling import compiled
 from .arrays import Bytes, Rows, Table
 
 LONGEST_NUMBER = 18
@@ -13,7 +13,7 @@ SPACE, NEWLINE, MINUS, POINT, ZERO, LETTER_E = b" \n-.0e"
 TEN = np.uint32(10)
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled
 def write_lines(keys: Bytes, table: Table, bits: np.ndarray, out: Bytes) -> int:
     """Fill `out` with a line for each row: its packed key, if there are keys, and its numbers.
 
@@ -73,7 +73,7 @@ def write_lines(keys: Bytes, table: Table, bits: np.ndarray, out: Bytes) -> int:
     return at
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled
 def ridge_sweep(
     starts: Rows, users: Rows, weights: Table, residuals: Table, step: Table, ridge: float
 ) -> None:

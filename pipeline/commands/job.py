@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from . import options as o
+from .start_up import load_arrow_without_pandas
 
 
 def _start(command: str, settings: list[str] | None, log_format: o.LogFormat, **options: object) -> None:
@@ -13,6 +14,7 @@ def _start(command: str, settings: list[str] | None, log_format: o.LogFormat, **
     from .. import job
     from ..status import summary
 
+    load_arrow_without_pandas()
     result = getattr(job, command)(settings=settings or (), **options)
     print("\n".join(result["estimate"]) if "estimate" in result else summary(result))
 

@@ -48,16 +48,26 @@ def test_status_and_text(finished, toy_text):
     assert len(command("text", finished, "--tokens").stdout.split()) == report["corpus"]["report"]["tokens"]
 
 
-@pytest.mark.parametrize("arguments", [["--help"], ["status", "{}"], ["neighbours", "{}", "france"]])
-def test_quick_commands_load_nothing_heavy(finished, arguments):
-    arguments = [each.format(finished) for each in arguments]
+def imported_by(*arguments):
     result = subprocess.run(
         [sys.executable, "-X", "importtime", "-m", "wordbreed", *arguments], capture_output=True, text=True
     )
-    modules = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
     assert result.returncode == 0
+    return {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
+
+
+@pytest.mark.parametrize("arguments", [["--help"], ["status", "{}"], ["neighbours", "{}", "france"]])
+def test_quick_commands_load_nothing_heavy(finished, arguments):
+    modules = imported_by(*(each.format(finished) for each in arguments))
     assert "typer" in modules
     assert not modules & {"torch", "ray", "mlflow"}
+
+
+def test_stored_loops_run_without_the_compiler_or_pandas(finished, toy_text, tmp_path):
+    quiet = ["--set", "workers=1", "--set", "tracking.enabled=false"]
+    modules = imported_by("prepare", toy_text, "--out", tmp_path, *quiet)
+    assert {"numba", "pyarrow"} <= modules
+    assert not modules & {"scipy.linalg", "pandas.core"}
 
 
 def test_the_same_command_again_trains_nothing(finished, toy_text, toy_settings):
