@@ -17,11 +17,13 @@ from .files import Ids
 from .interning import KIND_BITS, SLACK, Interner, lay_out
 from .normaliser import SPECIALS, Normaliser
 from .sentences import KINDS, KNOWN, STATES, kind_of, step
-from .tokens import UNSPLIT, token_pattern
+from .tokens import UNSPLIT, token_pattern, whole_word
 
 _moves = (step(*case) for case in product(STATES, KINDS, (False, True)))
 STEPS = np.array([2 * state + starts for starts, state in _moves], np.uint8).reshape(len(STATES), -1, 2)
 JOINING_JAMO = range(0x1160, 0x1200)  # Korean letters that merge with the one before
+SHORT_VOWELS = slice(0x64B, 0x653)  # Arabic marks that no key has, and that never merge with a letter
+LEFT_OUT = 1
 CHUNKS_AT_ONCE = 1 << 14  # so that their strings stay in cache
 
 
@@ -49,8 +51,9 @@ def tokenise(texts: Iterable[pa.Array], normaliser: Normaliser, *, tokenised: bo
     chunks, tokens = Interner(), Interner()
     for array in texts:
         chunks.add(joined(pa.concat_arrays([array, pa.array([SLACK], array.type)]), "\n"))
-    # A token takes the line feed after it along, which saves a third of the matches.
-    pattern = re.compile(f"(?:{(UNSPLIT if tokenised else token_pattern()).pattern})\n?")
+    # To save matches, a run of plain words is one, and any other token takes the line feed after it along.
+    token = (UNSPLIT if tokenised else token_pattern()).pattern
+    pattern = re.compile(f"(?:{whole_word()}\n)++|(?:{token})\n?")
     distinct = chunks.distinct()
     for start in range(0, len(distinct), CHUNKS_AT_ONCE):
         lines = joined(distinct.slice(start, CHUNKS_AT_ONCE), "\n").to_pybytes().decode()
@@ -74,11 +77,14 @@ def _keys_and_kinds(surfaces: pa.Array, normaliser: Normaliser) -> tuple[pa.Arra
     present = np.flatnonzero(np.bincount(points, minlength=1))
     key_of, kind_of_first = np.zeros(sys.maxunicode + 1, "<u4"), np.zeros(sys.maxunicode + 1, np.uint8)
     key_of[present] = [_key_of_letter(chr(point), normaliser) for point in present]
+    key_of[SHORT_VOWELS] = LEFT_OUT
     kind_of_first[present] = [kind_of(chr(point)) for point in present]
 
     mapped, starts = key_of[points], np.insert(np.flatnonzero(points == ord("\n")) + 1, 0, 0)[:-1]
     unusual = pc.is_in(surfaces, pa.array([*KNOWN, *SPECIALS], surfaces.type)).to_numpy(zero_copy_only=False)
     unusual[np.searchsorted(starts, np.flatnonzero(mapped == 0), "right") - 1] = True
+    unusual |= mapped[starts] == LEFT_OUT
+    mapped = mapped[mapped != LEFT_OUT]
     others = surfaces.filter(unusual).to_pylist()
     keys = pc.split_pattern(pa.scalar(str(mapped.data, "utf-32-le"), surfaces.type), "\n").values[:-1]
     keys = pc.replace_with_mask(keys, unusual, pa.array(list(map(normaliser.key, others)), keys.type))

@@ -118,25 +118,27 @@ def merge(
             table = table.append_column(f"addition {stage}", [counts * belongs])
         tables.append(table)
         if sum(map(len, tables[1:])) > max(len(tables[0]), ROWS_PER_MERGE):
-            tables = [_summed(pa.concat_tables(tables), "surface")]
-    forms = _summed(pa.concat_tables(tables), "surface")
-    keys = _summed(forms.drop_columns("surface"), "key")
-    eligible = eligible_words(keys, wanted.min_count) if wanted.whole_words else keys
-    likely = [commonest(eligible, column, wanted.most)["key"] for column in keys.column_names[2:]]
-    chunks = [
-        chunk for array in [*likely, load_table(task.store, wanted.listed)["key"]] for chunk in array.chunks
-    ]
-    kept = pa.chunked_array(chunks, pa.large_string())
-    forms = forms.filter(pc.is_in(forms["key"], kept)).select(["surface", "key", "count"])
+            tables = [_summed(pa.concat_tables(tables), "surface")[0]]
+    forms = _summed(pa.concat_tables(tables), "surface")[0] if tables[1:] else tables[0]
+    keys, key_of_form = _summed(forms.drop_columns("surface"), "key")
+    eligible = is_eligible(keys, wanted.min_count) if wanted.whole_words else True
+    listed = load_table(task.store, wanted.listed)["key"]
+    kept = pc.is_in(keys["key"], listed).to_numpy()
+    for column in keys.column_names[2:]:
+        kept = kept | is_commonest(keys[column].to_numpy() * eligible, wanted.most)
+    forms = forms.select(["surface", "key", "count"]).filter(kept[key_of_form])
     return {
-        "keys": save_table(task.store, f"{stem}-keys", keys.filter(pc.is_in(keys["key"], kept))),
+        "keys": save_table(task.store, f"{stem}-keys", keys.filter(kept)),
         "forms": save_table(task.store, f"{stem}-forms", forms),
         "distinct": len(keys),
     }
 
 
-def _summed(table: pa.Table, by: str) -> pa.Table:
-    """A row for each value of a column, with the numbers summed. Several times faster than `group_by`."""
+def _summed(table: pa.Table, by: str) -> tuple[pa.Table, np.ndarray]:
+    """A row for each value of a column, with the numbers summed, and where each old row went.
+
+    Several times faster than `group_by`.
+    """
     encoded = table[by].combine_chunks().dictionary_encode()
     groups, size = encoded.indices.to_numpy(), len(encoded.dictionary)
     examples = np.empty(size, np.int64)
@@ -147,18 +149,19 @@ def _summed(table: pa.Table, by: str) -> pa.Table:
             return column.take(examples)
         return pa.array(np.bincount(groups, column.to_numpy(), size)).cast(column.type)
 
-    return pa.table(
-        {name: encoded.dictionary if name == by else reduced(table[name]) for name in table.column_names}
-    )
+    columns = {
+        name: encoded.dictionary if name == by else reduced(table[name]) for name in table.column_names
+    }
+    return pa.table(columns), groups
 
 
-def eligible_words(keys: pa.Table, min_count: int) -> pa.Table:
-    short = pc.less_equal(pc.utf8_length(keys["key"]), LONGEST_WORD)
-    return keys.filter(pc.and_(pc.greater_equal(keys["count"], min_count), short))
+def is_eligible(keys: pa.Table, min_count: int) -> np.ndarray:
+    short: np.ndarray = pc.utf8_length(keys["key"]).to_numpy() <= LONGEST_WORD
+    return short & (keys["count"].to_numpy() >= min_count)
 
 
-def commonest(table: pa.Table, column: str, most: int) -> pa.Table:
-    """The rows with the highest counts above 0, in no order. Those tied at the edge are all kept."""
-    counts = table[column].to_numpy()
+def is_commonest(counts: np.ndarray, most: int) -> np.ndarray:
+    """Marks the highest counts above 0. Those tied at the edge are all kept."""
     least = np.partition(counts, -most)[-most] if len(counts) > most else 0
-    return table.filter((counts >= least) & (counts > 0))
+    marks: np.ndarray = (counts >= least) & (counts > 0)
+    return marks

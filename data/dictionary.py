@@ -6,6 +6,7 @@ stages of additions, and the words inherited from an earlier run join the last s
 
 import csv
 from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 
 import pyarrow as pa
@@ -14,7 +15,7 @@ import pyarrow.compute as pc
 from ..infra.errors import InputError
 from ..infra.records import Record
 from ..infra.runner import Task
-from .counting import commonest, eligible_words
+from .counting import is_commonest, is_eligible
 from .files import load_table, save_table
 from .normaliser import SPECIALS, Normaliser
 from .pieces import WORD_START, Pieces, train_pieces
@@ -62,7 +63,7 @@ def choose_words(
     keys = pa.concat_tables(load_table(store, share["keys"]) for share in merged)
     table = load_table(store, given)
     flags = table["inherited"]
-    listed, inherited = (table["key"].filter(mask).to_pylist() for mask in (pc.invert(flags), flags))
+    listed, inherited = (table["key"].filter(mask) for mask in (pc.invert(flags), flags))
     model = None
     if settings.unit == "pieces":
         top = _ranked(keys, "weighted", KEYS_TO_TRAIN_PIECES)
@@ -70,24 +71,25 @@ def choose_words(
         counts = [round(weighted * scale) for weighted in top["weighted"].to_pylist()]
         with store.create(f"{folder}/pieces", ".model") as draft:
             draft.path.write_bytes(train_pieces(top["key"].to_pylist(), counts, settings.sizes[-1]))
-            words = Pieces(draft.path.read_bytes()).words[len(SPECIALS) :]
+            words = _joined(Pieces(draft.path.read_bytes()).words[len(SPECIALS) :])
         model = draft.name
     else:
-        keys = eligible_words(keys, settings.min_count)
-        words = listed or _ranked(keys, "weighted", settings.sizes[-1])["key"].to_pylist()
+        keys = keys.filter(is_eligible(keys, settings.min_count))
+        words = listed or _ranked(keys, "weighted", settings.sizes[-1])["key"]
     if not words:
         raise InputError(
             f"No word occurs {settings.min_count} times. Lower dictionary.min_count, or add text."
         )
     sizes = [*(size for size in settings.sizes if size < len(words)), len(words)]
     for stage, more in enumerate(additions):
-        new = keys.filter(pc.invert(pc.is_in(keys["key"], pa.array(words, pa.large_string()))))
-        words += _ranked(new, f"addition {stage}", more)["key"].to_pylist()
+        new = keys.filter(pc.invert(pc.is_in(keys["key"], words)))
+        words = _joined(words, _ranked(new, f"addition {stage}", more)["key"])
         sizes += [len(words)] if len(words) > sizes[-1] else []
-    words = list(dict.fromkeys([*SPECIALS, *words, *inherited]))
-    table = pa.table({"word": pa.array(words, pa.large_string())})
+    words = _joined(SPECIALS, words)
+    if inherited:
+        words = _joined(pc.unique(_joined(words, inherited)))
     return {
-        "words": save_table(store, f"{folder}/scratch/words", table),
+        "words": save_table(store, f"{folder}/scratch/words", pa.table({"word": words})),
         "sizes": [*(size + len(SPECIALS) for size in sizes[:-1]), len(words)],
         "pieces": model,
     }
@@ -104,7 +106,12 @@ def write_surfaces(task: Task, folder: str, merged: Sequence[Record], dictionary
     return {"name": save_table(task.store, f"{folder}/surfaces", _ranked(forms, "count", MOST_SURFACES))}
 
 
+def _joined(*lists: Sequence[str] | pa.ChunkedArray) -> pa.ChunkedArray:
+    chunks = (each.chunks if isinstance(each, pa.ChunkedArray) else [each] for each in lists)
+    return pa.chunked_array(list(chain(*chunks)), pa.large_string())
+
+
 def _ranked(table: pa.Table, column: str, most: int) -> pa.Table:
     """By count, then by the spelling in the first column."""
     order = [(column, "descending"), (table.column_names[0], "ascending")]
-    return commonest(table, column, most).sort_by(order).slice(0, most)
+    return table.filter(is_commonest(table[column].to_numpy(), most)).sort_by(order).slice(0, most)

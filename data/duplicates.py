@@ -25,7 +25,10 @@ def find_duplicates(task: Task, stem: str, indexes: Sequence[str], share: int, s
         tables.append(pa.table({**{key: index[key].take(rows) for key in index.column_names}, **places}))
     table = pa.concat_tables(tables).combine_chunks()
     hashes, sizes = table["hash"].to_numpy(), table["size"].to_numpy()
-    order = np.lexsort((sizes, hashes))  # stable, so the first copy stays first
+    order = np.argsort(hashes)  # several times faster than the stable sort, which few rows then need
+    twins = np.flatnonzero(np.diff(hashes[order]) == 0)
+    order = np.union1d(order[twins], order[twins + 1])
+    order = order[np.lexsort((sizes[order], hashes[order]))]  # the first copy stays first
     repeats = (np.diff(hashes[order]) == 0) & (np.diff(sizes[order]) == 0)
     found = table.take(np.sort(order[1:][repeats]))
     parts, starts, counts = np.unique(found["part"].to_numpy(), return_index=True, return_counts=True)

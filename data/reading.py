@@ -18,7 +18,7 @@ import pyarrow as pa
 from ..infra.errors import InputError
 from .bzip2 import bzip2_range
 from .formats import ARCHIVES, NEWS, NOTES, SKIPPED, UNKNOWN, detect
-from .readers.base import Document, Malformed, Stream, Tally
+from .readers.base import Found, Malformed, Stream, Tally
 from .readers.dump import read_dump
 from .readers.lines import read_doc_elements, read_json_lines, read_text
 from .readers.news import read_newsml, read_reuters
@@ -27,7 +27,7 @@ from .settings import ExtractSettings
 from .sources import is_hidden
 from .streams import MOST_LAYERS, BlockFile, Share, decompressed, plain_range
 
-READERS: dict[str, Callable[[Stream], Iterator[Document]]] = {
+READERS: dict[str, Callable[[Stream], Iterator[Found]]] = {
     "dump": read_dump,
     "doc": read_doc_elements,
     "json": read_json_lines,
@@ -132,7 +132,7 @@ class Reading:
     news: bool
     """The source is a Reuters collection, whose plain text files only describe it."""
 
-    def whole(self, name: str, file: IO[bytes], depth: int = 0) -> Iterator[Document]:
+    def whole(self, name: str, file: IO[bytes], depth: int = 0) -> Iterator[Found]:
         with traced(name, file):
             compression, head, blocks = decompressed(file)
             kind = detect(name, head, self.settings.encoding)
@@ -154,7 +154,7 @@ class Reading:
 
     def range(
         self, name: str, file: IO[bytes], kind: str, bzip2: bool, span: tuple[int, int, int]
-    ) -> Iterator[Document]:
+    ) -> Iterator[Found]:
         """The records that belong to bytes `start` to `end` of a file of `size`."""
         start, end, size = span
 

@@ -28,9 +28,11 @@ ABBREVIATIONS = """
     bzw usw vgl ggf
 """
 LETTER = r"[^\W\d_]"
+FIRST_OF_TWO = r"(?=[cCgGwWdD])(?i:can(?=not\b)|(?:gon|wan)(?=na\b)|got(?=ta\b)|(?:do|does|did)(?=nt\b))"
 CASED = r"[A-Za-zÀ-ÖØ-öø-ɏΑ-ωЀ-ӿ]"
 
 
+@cache
 def _combining_marks() -> str:
     """The ranges of marks, which `\\w` leaves out. Beyond them, the planes of rarer scripts count whole."""
     runs = groupby(range(0x300, 0x10000), lambda point: unicodedata.category(chr(point))[0] == "M")
@@ -42,6 +44,11 @@ def _abbreviations() -> str:
     """Grouped by first letter, so that most words fail after one comparison per group."""
     groups = groupby(sorted(ABBREVIATIONS.split()), lambda word: word[0])
     return "|".join(f"{first}(?:{'|'.join(word[1:] for word in words)})" for first, words in groups)
+
+
+def whole_word() -> str:
+    """Before white space, what this matches is always one token."""
+    return rf"(?!{FIRST_OF_TWO})\w[\w{_combining_marks()}]*+"
 
 
 @cache
@@ -62,14 +69,14 @@ def token_pattern() -> re.Pattern[str]:
     )
     rest = rf"(?:(?:{joint})\w{inner}*+)*+"
     # The alternatives with this are short cuts, which spare most words the costlier cases after them.
-    plain_end = r'(?=[\s;)"]|,\D)'
+    plain_end = r'(?=[\s;)"،؛]|,\D)'
     alternatives = [
         r"\n",
-        r'[,()"]|\.(?=\s)',
+        r'[,()"]|[.،؛](?=\s)',
         rf"[ABEFH-VX-Zabefh-vx-z][A-Za-z]*+{plain_end}",
-        r"(?=[cCgGwWdD])(?i:can(?=not\b)|(?:gon|wan)(?=na\b)|got(?=ta\b)|(?:do|does|did)(?=nt\b))",
+        FIRST_OF_TWO,
         rf"[A-Za-z0-9]++(?:-[A-Za-z0-9]++)*+(?:{plain_end}|(?:(?<=\d)|(?<=[A-Za-z]{{7}}))(?=\.\s))",
-        rf"{LETTER}++{plain_end}",
+        rf"{LETTER}++(?:{plain_end}|(?<!{CASED})(?=\.\s))",
         rf'(?:(?:https?|ftp)://|www\.)[^{SPACE}<>"]*[\w/=]',
         r"\w[\w.+-]{0,63}+@\w[\w-]*+(?:\.\w[\w-]*+)*+",
         rf"(?={LETTER}{{1,6}}+\.)(?:"

@@ -19,6 +19,11 @@ class Document(NamedTuple):
     """It is a piece of a very long document, and more follows."""
 
 
+class Lines(list[str]):
+    """Whole documents with no title or id. Each is stripped, and has 1 to `PIECE_CHARACTERS`."""
+
+
+Found = Document | Lines
 # From a reader that is busy but has no text yet, so that its unit can report, or stop.
 PULSE = Document("", continues=True)
 

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
-from .base import PIECE_CHARACTERS, Document, Malformed, Stream, cut_long, records
+from .base import PIECE_CHARACTERS, Document, Found, Lines, Malformed, Stream, cut_long, records
 
 JSON = json.JSONDecoder(strict=False)
 DOC = re.compile(r"[\s\ufeff]*<doc\b([^\n]*)>[ \t]*\n")
@@ -36,15 +36,19 @@ def _utf8(stream: Stream) -> Iterator[bytes]:
     return (text.encode(errors="replace") for text in decoded(stream))
 
 
-def read_text(stream: Stream) -> Iterator[Document]:
+def read_text(stream: Stream) -> Iterator[Found]:
     """A document a line or, if the text is wrapped, a paragraph. A huge one comes in pieces."""
     pending, continued = "", False
     for text in chain(_unwrapped(decoded(stream)) if stream.wrapped else decoded(stream), "\n"):
         *lines, pending = (pending + text.replace("\ufeff", "")).split("\n")
-        for line in lines:
-            if continued or (line and not line.isspace()):
-                yield Document(line)
+        if lines and continued:
+            yield Document(lines.pop(0))
             continued = False
+        lines = list(filter(None, map(str.strip, lines)))
+        if max(map(len, lines), default=0) > PIECE_CHARACTERS:
+            yield from map(Document, lines)
+        else:
+            yield Lines(lines)
         if len(pending) > PIECE_CHARACTERS:
             *pieces, pending = cut_long(pending)
             yield from (Document(piece, continues=True) for piece in pieces)

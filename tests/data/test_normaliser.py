@@ -18,6 +18,7 @@ FRAGMENTS = [
     *["3", "1,000", "٣", "كَتَبَ", "ـ", "ﷺ", "東京", "हिन्दी", "e\u0301", "İ", "Σ", "😀", "\ufe0f", "-LRB-"],
     *["fifteen-letters", "sixteen-letters!", "a-chunk-far-longer-than-its-key", "UNKNOWN"],
     *["Ж", "Ά", "ſ", "ǅ", "ﬁ", "가", "ㄱ", "ㅏ", "\u11a8"],
+    *["،", "؛", "\u064e", "\u0651", "\u0654", "ا", "قال", "gonna", "didnt"],
 ]
 
 
