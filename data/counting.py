@@ -156,12 +156,12 @@ def _summed(table: pa.Table, by: str) -> tuple[pa.Table, np.ndarray]:
 
 
 def is_eligible(keys: pa.Table, min_count: int) -> np.ndarray:
-    short: np.ndarray = pc.utf8_length(keys["key"]).to_numpy() <= LONGEST_WORD
-    return short & (keys["count"].to_numpy() >= min_count)
+    short = pc.utf8_length(keys["key"]).to_numpy() <= LONGEST_WORD
+    marks: np.ndarray = short & (keys["count"].to_numpy() >= min_count)
+    return marks
 
 
 def is_commonest(counts: np.ndarray, most: int) -> np.ndarray:
     """Marks the highest counts above 0. Those tied at the edge are all kept."""
     least = np.partition(counts, -most)[-most] if len(counts) > most else 0
-    marks: np.ndarray = (counts >= least) & (counts > 0)
-    return marks
+    return (counts >= least) & (counts > 0)

@@ -7,7 +7,7 @@ import dataclasses
 import re
 from collections.abc import Iterable
 from typing import Self
-from unicodedata import normalize
+from unicodedata import is_normalized, normalize
 
 from ..infra.records import Record, check_version
 from .sentences import INSIDE, kind_of, step
@@ -24,6 +24,7 @@ NUMBER = re.compile(r"\d+(?:[.,٫٬]\d+)*")
 ARABIC_MARKS = r"\u0610-\u061a\u0640\u064b-\u065f\u0670\u06d6-\u06dc\u06df-\u06e4\u06e7\u06e8\u06ea-\u06ed"
 SILENT = re.compile(f"[{SPACE}{INVISIBLE}{ARABIC_MARKS}]+")
 ALEFS = re.compile("[آأإٱ]")
+RESPELT = re.compile(f"[{SPACE}{INVISIBLE}{ARABIC_MARKS}{ALEFS.pattern[1:-1]}]")
 PLAIN = {
     **dict.fromkeys("‘’‚‛`´‹›", "'"),
     **dict.fromkeys("“”„‟«»", '"'),
@@ -75,7 +76,13 @@ class Normaliser:
         """The key of each token. Most are plain letters, and need no call."""
         if self.settings.keep_case:
             return list(map(self.key, tokens))
-        return [token.lower() if token.isalpha() and token.isascii() else self.key(token) for token in tokens]
+        respelt = (RESPELT if self.settings.language == "arabic" else SILENT).search
+        return [
+            token.lower()
+            if token.isalpha() and (token.isascii() or (is_normalized("NFKC", token) and not respelt(token)))
+            else self.key(token)
+            for token in tokens
+        ]
 
     def _plain(self, token: str) -> str:
         if not token.isascii():

@@ -117,6 +117,13 @@ def test_any_text_loses_nothing_visible_and_gives_sound_keys():
             assert PLAIN.key(key) == key
 
 
+@pytest.mark.parametrize("language", ["any", "arabic"])
+def test_the_short_cut_for_plain_words_gives_their_keys(language):
+    normaliser = Normaliser(TextSettings(language))
+    words = " ".join(random_texts(1000)).split() + [f"ب{chr(point)}" for point in range(0x21, 0xD800)]
+    assert normaliser.keys(words) == list(map(normaliser.key, words))
+
+
 def test_the_bulk_path_agrees_with_the_normaliser():
     texts = random_texts(3000) + [f"{'long' * 5}{number} w{number}" for number in range(9000)]
     texts.append("ｶﾞ ｶ ΟΔΟΣ ΣΑΣ")
