@@ -4,7 +4,7 @@ import os
 import re
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from ...infra.errors import InputError
@@ -54,23 +54,36 @@ class Splitter:
 
     def blocks(self, lines: Iterable[Line]) -> list[Block]:
         """`lines` leaves out the empty ones, so a gap in their numbers ends a sentence."""
-        groups: list[list[tuple[int, list[str]]]] = [[]]
-        previous = 0
+        blocks, usual, ragged = [], Counter[int](), None
+        for numbers, rows in self._sentences(lines):
+            columns = [tuple(map(sys.intern, column)) for column in zip(*rows, strict=False)]
+            blocks.append(Block(self.source, numbers, columns))
+            usual.update(widths := list(map(len, rows)))
+            if not ragged and max(widths) > len(columns):
+                ragged = blocks[-1], widths
+        if ragged:
+            raise _ragged(*ragged, usual)
+        return blocks
+
+    def _sentences(self, lines: Iterable[Line]) -> Iterator[tuple[list[int], list[list[str]]]]:
+        numbers, rows, previous, ended = list[int](), list[list[str]](), 0, False
         for number, text in lines:
-            if number != previous + 1:
-                groups.append([])
-            previous = number
+            ended, previous = ended or number != previous + 1, number
             text = text.lstrip("\ufeff")  # files joined with `cat` keep their byte order marks
             if text.startswith("#") and (self.numbered or COMMENT.match(text)):
                 continue
             cells = self.split(text)
             if not cells or cells[0] in self.breaks:
-                groups.append([])
+                ended = True
             elif text != self.heading and not (self.numbered and NO_WORD.match(text)):
-                groups[-1].append((number, cells))
-        groups = [group for group in groups if group]
-        usual = Counter(len(cells) for group in groups for _, cells in group)
-        return [_rectangle(self.source, group, usual) for group in groups]
+                if ended and rows:
+                    yield numbers, rows
+                    numbers, rows = [], []
+                numbers.append(number)
+                rows.append(cells)
+                ended = False
+        if rows:
+            yield numbers, rows
 
 
 def read_blocks(path: Location, *, documents: bool = False) -> list[Block]:
@@ -118,15 +131,11 @@ def _spaces_separate(lines: list[str]) -> bool:
     return sum(" " in "".join(cells) for cells in rows) > max(len(lines) / 2, 1)
 
 
-def _rectangle(source: str, group: list[tuple[int, list[str]]], usual: Counter[int]) -> Block:
-    numbers, rows = zip(*group, strict=True)
-    block = Block(source, list(numbers), list(zip(*rows, strict=False)))
-    if len(set(map(len, rows))) > 1:
-        widths = Counter(map(len, rows))
-        width = max(widths, key=lambda each: (widths[each], usual[each]))
-        row = next(index for index, cells in enumerate(rows) if len(cells) != width)
-        raise block.error(row, wrong_width(len(rows[row]), width))
-    return block
+def _ragged(block: Block, widths: list[int], usual: Counter[int]) -> InputError:
+    counts = Counter(widths)
+    width = max(counts, key=lambda each: (counts[each], usual[each]))
+    row = next(index for index, each in enumerate(widths) if each != width)
+    return block.error(row, wrong_width(widths[row], width))
 
 
 def wrong_width(found: int, expected: int) -> str:

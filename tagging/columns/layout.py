@@ -94,7 +94,10 @@ class Layout:
 
 def layout_of(blocks: list[Block], task: str) -> Layout:
     words, predicates = word_column(blocks), predicate_column(blocks, task in (ROLES, PREDICATES))
-    width = Counter(len(block.columns) for block in blocks for _ in block.lines).most_common(1)[0][0]
+    widths = Counter[int]()
+    for block in blocks:
+        widths[len(block.columns)] += len(block.lines)
+    [(width, _)] = widths.most_common(1)
     for block in blocks:
         expected = width if predicates is None else _width_with_roles(block, predicates)
         if len(block.columns) != expected and predicates is None:
