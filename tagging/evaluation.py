@@ -13,9 +13,9 @@ from .columns.layout import UNIVERSAL_TAGS, layout_of
 from .columns.reading import sentences_of
 from .inputs import Tagged, with_predicates
 from .models import load_tagger
-from .schemes import iobes
+from .schemes import predicate_tags
 from .scoring import Score, score
-from .sentence import PREDICATES, ROLES, Sentence, Span
+from .sentence import PREDICATES, ROLES, Sentence
 from .streaming import tagged_blocks
 from .tagger import Tagger
 
@@ -57,8 +57,7 @@ def answers(tagger: Tagger, task: str, gold: Sequence[Sentence]) -> list[Tagged]
             with_predicates(sentence, [at for at, _ in right.frames or ()] if task == ROLES else [])
     for sentence in chain.from_iterable(tagged_blocks([tagger], found)):
         if task not in tagger.tasks:
-            marks = [Span(at, at + 1, "V") for at, _ in sentence.frames or ()]
-            sentence.tags[task] = iobes(marks, len(sentence.words))
+            sentence.tags[task] = predicate_tags(sentence.frames, len(sentence.words))
     return found
 
 

@@ -30,16 +30,18 @@ class Tagged(Sentence):
         return spans_of(self.tags[task])
 
 
-def of_text(text: str, source: int, start: int, normaliser: Normaliser | None) -> Iterator[Tagged]:
+def of_text(text: str, source: int, start: int, normaliser: Normaliser | None) -> list[Tagged]:
     """A line that begins at offset `start`. With no normaliser it is one sentence, already tokenised."""
-    found = normaliser.sentences(text) if normaliser else [[match.span() for match in TOKEN.finditer(text)]]
-    for spans in found or [[]]:  # an empty line is an empty sentence, so that outputs line up with inputs
-        yield Tagged(
-            [text[first:last] for first, last in spans],
-            offsets=[(start + first, start + last) for first, last in spans] if start else spans,
-            source=source,
-            text=text[spans[0][0] : spans[-1][1]] if spans else "",
-        )
+    if not normaliser:
+        return [_of_spans(text, source, start, list(map(re.Match.span, TOKEN.finditer(text))))]
+    # An empty line is an empty sentence, so that outputs line up with inputs.
+    return [_of_spans(text, source, start, spans) for spans in normaliser.sentences(text) or [[]]]
+
+
+def _of_spans(text: str, source: int, start: int, spans: list[tuple[int, int]]) -> Tagged:
+    words = [text[first:last] for first, last in spans]
+    offsets = [(start + first, start + last) for first, last in spans] if start else spans
+    return Tagged(words, {}, None, offsets, source, text[spans[0][0] : spans[-1][1]] if spans else "")
 
 
 def with_predicates(sentence: Tagged, positions: Iterable[int]) -> Tagged:

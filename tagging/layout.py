@@ -5,7 +5,7 @@ predicate. Passages that cover the same tokens share them, so the words' layers 
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -17,6 +17,8 @@ from .features import Encoded
 Inputs = dict[str, np.ndarray]
 ROLE_CONTEXT = 200
 """In a longer sentence, a predicate's arguments are sought among this many words around it."""
+LONGEST_WHOLE, PIECE, MARGIN = 256, 96, 8
+"""A longer passage is tagged in pieces, each with a margin of context on either side."""
 
 
 def ranges(starts: Indices, lengths: Indices) -> Indices:
@@ -67,6 +69,17 @@ class Passages:
     def __getitem__(self, chosen: Indices) -> "Passages":
         predicates = None if self.predicates is None else self.predicates[chosen]
         return Passages(self.sentences[chosen], self.starts[chosen], self.lengths[chosen], predicates)
+
+    def in_pieces(self) -> tuple["Passages", Indices, Indices]:
+        """These passages with the long ones cut up; and where each piece's own words start, and how many."""
+        steps = np.where(self.lengths > LONGEST_WHOLE, PIECE, LONGEST_WHOLE)
+        counts = -(-self.lengths // steps)
+        wholes = np.repeat(np.arange(len(self)), counts)
+        pieces, steps = self[wholes], steps[wholes]
+        own = ranges(np.zeros_like(counts), counts) * steps
+        firsts, stops = np.maximum(own - MARGIN, 0), np.minimum(own + steps + MARGIN, pieces.lengths)
+        cut = replace(pieces, starts=pieces.starts + firsts, lengths=stops - firsts)
+        return cut, own - firsts, np.minimum(steps, pieces.lengths - own)
 
     def batches(self, order: Indices, words: int) -> Iterator[Indices]:
         """`order`, cut into parts of about so many words."""

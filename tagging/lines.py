@@ -6,7 +6,7 @@ from typing import Any
 from ..infra.errors import InputError
 
 STANDARD_INPUT = "Standard input"
-BATCH_BYTES = 32_000  # about 6,000 words: more would cost memory, and save little time
+BATCH_BYTES = 128_000
 LONGEST_LINE_BYTES = 1 << 24
 Line = tuple[int, str]
 """Its number, from 1, and its text."""

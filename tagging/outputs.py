@@ -29,7 +29,9 @@ class Writer:
 
     def columns(self, sentence: Tagged) -> str:
         words = sentence.words
-        columns = [words, *(self._tags(sentence, task) for task in self.tasks)]
+        columns = [words]
+        for task in self.tasks:
+            columns.append(self._tags(sentence, task))
         if self.roles:
             if len(words) * len(sentence.frames or ()) > MOST_ROLE_CELLS:
                 raise InputError(

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
-from .sentence import Span
+from .sentence import Frame, Span
 
 # BILOU and BMES are IOBES under other letters.
 SPAN_TAG = re.compile(r"O|([BIESLUM])[-_](.+)|([BIES])", re.IGNORECASE)
@@ -65,6 +65,11 @@ def _filled(forms: tuple[str, ...], label: str) -> list[str]:
 
 def iobes(spans: Iterable[Span], length: int) -> list[str]:
     return _tags(spans, length, "O", ("S-{}", "B-{}", "I-{}", "E-{}"))
+
+
+def predicate_tags(frames: Iterable[Frame] | None, length: int) -> list[str]:
+    """What the finder of predicates learns and gives."""
+    return iobes([Span(position, position + 1, "V") for position, _ in frames or ()], length)
 
 
 def iob2(spans: Iterable[Span], length: int) -> list[str]:

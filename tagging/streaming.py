@@ -3,20 +3,21 @@
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, repeat
+from itertools import chain
 from typing import IO, Literal
 
 from ..data.normaliser import Normaliser
 from ..infra.errors import InputError, SettingsError, require
 from ..lm.vectors.files import Location
 from .inputs import Tagged, of_columns, of_lines, of_text, with_predicates
-from .lines import BATCH_BYTES, read_lines
+from .lines import read_lines
 from .models import annotate, load_tagger
 from .outputs import Writer
 from .sentence import ROLES, Sentence
 from .tagger import Tagger
 
 BLOCK_WORDS = 30_000
+STREAM_WORDS = 24_000  # shared among the models, so that four of them stay within 150 MB
 LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+|\A\Z")
 Models = Tagger | Location | Iterable[Tagger | Location]
 Item = str | Sequence[str] | Sentence
@@ -36,8 +37,7 @@ def tag(
     """
     taggers = _loaded(models)
     normaliser = None if tokenised else taggers[0].normaliser
-    items = [text] if isinstance(text, str) else text
-    sentences = chain.from_iterable(_of_item(item, index, normaliser) for index, item in enumerate(items))
+    sentences = _of_items([text] if isinstance(text, str) else text, normaliser)
     if predicates is not None:
         require(ROLES in _tasks(taggers), "predicates", "given", "no model here labels roles")
         sentences = (with_predicates(*pair) for pair in zip(sentences, predicates, strict=True))  # type: ignore[assignment]
@@ -70,8 +70,8 @@ def tag_stream(
         of_columns(lines, predicates, needs) if form == "columns" else of_lines(lines, normaliser, predicates)
     )
     for batch in batches:
-        for block in tagged_blocks(taggers, batch, BATCH_BYTES // 4):
-            target.writelines(write(sentence).encode() for sentence in block)
+        for block in tagged_blocks(taggers, batch, STREAM_WORDS // len(taggers)):
+            target.writelines(map(str.encode, map(write, block)))
             target.flush()
             block.clear()  # before the next is read
 
@@ -80,14 +80,15 @@ def tagged_blocks(
     taggers: Sequence[Tagger], sentences: Iterable[Tagged], block_words: int = BLOCK_WORDS
 ) -> Iterator[list[Tagged]]:
     block, words = [], 0
-    for sentence in chain(sentences, [None]):
-        if sentence is not None:
-            block.append(sentence)
-            words += len(sentence.words) + 1
-        if block and (sentence is None or words >= block_words):
+    for sentence in sentences:
+        block.append(sentence)
+        if (words := words + len(sentence.words) + 1) >= block_words:
             annotate(taggers, block)
             yield block
             block, words = [], 0
+    if block:
+        annotate(taggers, block)
+        yield block
 
 
 def _loaded(models: Models) -> list[Tagger]:
@@ -109,12 +110,23 @@ def _needs(taggers: Sequence[Tagger]) -> list[str]:
     return sorted({n for at, each in enumerate(taggers) for n in each.needs if n not in _tasks(taggers[:at])})
 
 
-def _of_item(item: Item, index: int, normaliser: Normaliser | None) -> Iterator[Tagged]:
-    if isinstance(item, str):
-        for line in LINE.finditer(item):
-            yield from of_text(line[0], index, line.start(), normaliser)
-        return
-    given = item if isinstance(item, Sentence) else Sentence(list(item))
-    if not (all(map(isinstance, given.words, repeat(str))) and all(given.words)):
-        raise InputError(f"Item {index} is not text or a list of words. Give strings, none of them empty.")
-    yield Tagged(given.words, dict(given.tags), given.frames, given.offsets, index, " ".join(given.words))
+def _of_items(items: Iterable[Item], normaliser: Normaliser | None) -> Iterator[Tagged]:
+    for index, item in enumerate(items):
+        if isinstance(item, str):
+            for line in LINE.finditer(item):
+                yield from of_text(line[0], index, line.start(), normaliser)
+        elif isinstance(item, Sentence):
+            yield Tagged(
+                item.words, dict(item.tags), item.frames, item.offsets, index, _text(item.words, index)
+            )
+        else:
+            yield Tagged(words := list(item), {}, None, None, index, _text(words, index))
+
+
+def _text(words: list[str], index: int) -> str:
+    try:
+        if all(words):
+            return " ".join(words)
+    except TypeError:
+        pass
+    raise InputError(f"Item {index} is not text or a list of words. Give strings, none of them empty.")

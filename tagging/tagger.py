@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import pairwise
 from typing import Protocol
 
 import numpy as np
@@ -13,7 +14,7 @@ from ..infra.records import Record
 from .block import Block
 from .features import Encoded, Encoder
 from .layout import Inputs, Layout, Passages, ranges
-from .schemes import spans_of
+from .schemes import iobes, spans_of
 from .sentence import PREDICATES, ROLES, Frame, Sentence, Span
 from .viterbi import Scores, Viterbi
 
@@ -49,21 +50,26 @@ class Head:
         return Viterbi(self.tags, self.transitions)
 
     def best_tags(self, layout: Layout, encoded: Encoded, passages: Passages) -> list[list[str]]:
-        firsts = np.cumsum(passages.lengths) - passages.lengths
-        found = np.empty(passages.lengths.sum(), np.int64)
-        by_length = np.argsort(passages.lengths, kind="stable")
-        for group in passages.batches(by_length, max(SCORES_DECODED // len(self.tags), 1)):
-            batches = passages.batches(group, WORDS_SCORED)
+        pieces, margins, sizes = passages.in_pieces()
+        firsts = np.cumsum(pieces.lengths) - pieces.lengths
+        found = np.empty(pieces.lengths.sum(), np.int64)
+        by_length = np.argsort(pieces.lengths, kind="stable")
+        for group in pieces.batches(by_length, max(SCORES_DECODED // len(self.tags), 1)):
+            batches = pieces.batches(group, WORDS_SCORED)
             scores = np.concatenate(
-                [self.scorer(layout.inputs(encoded, passages[each])[0]) for each in batches]
+                [self.scorer(layout.inputs(encoded, pieces[each])[0]) for each in batches]
             )
-            lengths = passages.lengths[group]
+            lengths = pieces.lengths[group]
             found[ranges(firsts[group], lengths)] = self._viterbi.paths(scores, lengths)
+        found, stops = found[ranges(firsts + margins, sizes)], np.cumsum(passages.lengths)
         tags = np.array(self.tags, object)[found].tolist()
-        return [
-            tags[first:stop]
-            for first, stop in zip(firsts.tolist(), (firsts + passages.lengths).tolist(), strict=True)
-        ]
+        paths = [tags[first:stop] for first, stop in pairwise([0, *stops.tolist()])]
+        # Where two pieces disagree about a span, it is closed or opened at their seam.
+        seams = (np.cumsum(sizes) - sizes)[margins > 0]
+        broken = seams[np.isneginf(self._viterbi.out_of[found[seams - 1], found[seams]])]
+        for index in set(np.searchsorted(stops, broken).tolist()):
+            paths[index] = iobes(spans_of(paths[index]), len(paths[index]))
+        return paths
 
     def annotate(self, task: str, layout: Layout, block: Block, encoded: Encoded) -> None:
         if task != ROLES:

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from ...infra.errors import InputError
 from ...lm.vectors.files import Location
-from ..schemes import SPAN_TAG, BracketError, bracketed_spans, iobes, spans_of
+from ..schemes import SPAN_TAG, BracketError, bracketed_spans, iobes, predicate_tags, spans_of
 from ..sentence import PREDICATES, ROLES, Frame, Sentence, Span
 from .blocks import Block, read_blocks
 from .layout import BLANKS, Layout, layout_of
@@ -53,8 +53,7 @@ def sentences_of(blocks: list[Block], task: str, column: int | str | None = None
             )
         for sentence, block in zip(sentences, blocks, strict=True):
             sentence.frames = frames_of(block, layout.predicates)
-            marks = [Span(position, position + 1, "V") for position, _ in sentence.frames]
-            sentence.tags[PREDICATES] = iobes(marks, len(block.lines))
+            sentence.tags[PREDICATES] = predicate_tags(sentence.frames, len(block.lines))
     return sentences
 
 

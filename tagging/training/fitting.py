@@ -20,6 +20,7 @@ from ..block import Block
 from ..features import Encoder
 from ..gazetteer import Name, index_names
 from ..layout import Inputs, Layout
+from ..schemes import predicate_tags
 from ..scoring import score
 from ..sentence import PREDICATES, ROLES, Frame, Sentence
 from ..settings import SPELLING, TaggerSettings
@@ -91,8 +92,7 @@ def _split(
 
 
 def _marked(sentence: Sentence) -> Sentence:
-    positions = {frame.position for frame in sentence.frames or ()}
-    tags = ["S-V" if position in positions else "O" for position in range(len(sentence.words))]
+    tags = predicate_tags(sentence.frames, len(sentence.words))
     return Sentence(
         sentence.words,
         {PREDICATES: tags} | {name: sentence.tags[name] for name in {"pos"} & set(sentence.tags)},

@@ -6,8 +6,10 @@ import numpy as np
 import pytest
 import torch
 
-from wordbreed.tagging.layout import _grid
+from wordbreed.tagging.features import Encoded
+from wordbreed.tagging.layout import Layout, Passages, _grid
 from wordbreed.tagging.schemes import iobes, spans_of
+from wordbreed.tagging.tagger import Head
 from wordbreed.tagging.training.layers import BothWays, max_over_positions
 from wordbreed.tagging.training.losses import sentence_loss
 from wordbreed.tagging.viterbi import Viterbi, allowed_transitions
@@ -83,6 +85,26 @@ def test_viterbi_finds_the_best_valid_path(tags, seed):
         paths = list(valid_paths(tags, len(each)))
         expected += paths[path_scores(each, transitions, paths).argmax()]
     assert Viterbi(tags, transitions.numpy()).paths(scores.numpy(), LENGTHS).tolist() == expected
+
+
+def decoded_in_pieces(tags, scores, lengths, scorer):
+    passages = Passages(np.arange(len(lengths)), np.cumsum(lengths) - lengths, lengths)
+    encoded = Encoded(scores, np.arange(len(scores)), np.zeros((len(scores), 0)))
+    head = Head(tags, np.zeros((len(tags) + 1,) * 2, "f"), lambda inputs: scorer(inputs["vectors"]))
+    return head.best_tags(Layout(3, True), encoded, passages)
+
+
+@pytest.mark.parametrize("tags", TAG_SETS[:2])
+def test_long_sentences_in_pieces_get_the_tags_of_the_whole_and_stay_valid(tags):
+    random, lengths = np.random.default_rng(0), np.array([5, 257, 256, 288, 1, 289, 1000])
+    scores = random.normal(size=(lengths.sum(), len(tags))).astype("f")
+    whole = Viterbi(tags, np.zeros((len(tags) + 1,) * 2, "f")).paths(scores, lengths)
+    expected = [[tags[index] for index in path] for path in np.split(whole, np.cumsum(lengths)[:-1])]
+    assert decoded_in_pieces(tags, scores, lengths, lambda given: given) == expected
+
+    disagreeing = decoded_in_pieces(tags, scores, lengths, random.permutation)
+    assert list(map(len, disagreeing)) == lengths.tolist()
+    assert "O" not in tags or all(iobes(spans_of(path), len(path)) == path for path in disagreeing)
 
 
 def test_the_max_over_positions_and_its_gradient_equal_the_plain_form():
