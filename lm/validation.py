@@ -18,6 +18,7 @@ from .sampler import Block, Distribution
 SUBSAMPLE, NOISE_POWER = 1e-4, 0.75
 STANDARD_ERRORS = 2  # a smaller difference between two losses is noise
 PARTS, BATCH, GROUP, NEGATIVES = 64, 2048, 16, 16
+ENOUGH_DRAWS = 16  # of each window of a short text, each time against other negatives
 
 
 @dataclass(frozen=True)
@@ -43,9 +44,10 @@ class Pairs:
     def losses(self, engine: Engine, width: int) -> list[float]:
         """The mean ranking loss of each part."""
         block = self.block
-        spread = np.linspace(0, len(block.centres), PARTS * BATCH, endpoint=False).astype(np.int64)
-        windows = block.windows(0, 1, len(block.centres), width)[0, spread].reshape(PARTS, BATCH, width)
-        losses = engine.losses(windows, block.negatives(0, PARTS, BATCH // GROUP, NEGATIVES))
+        batch = min(BATCH, GROUP << (len(block.centres) * ENOUGH_DRAWS // (PARTS * GROUP)).bit_length())
+        spread = np.linspace(0, len(block.centres), PARTS * batch, endpoint=False).astype(np.int64)
+        windows = block.windows(0, 1, len(block.centres), width)[0, spread].reshape(PARTS, batch, width)
+        losses = engine.losses(windows, block.negatives(0, PARTS, batch // GROUP, NEGATIVES))
         return [float(loss) for loss in losses.mean(axis=1, dtype=np.float64)]
 
 
