@@ -7,21 +7,23 @@ from ..lm.vectors.table import Vectors
 from .units import load_state
 
 WORDS, NEIGHBOURS = 5, 6
+MOST_ROWS = 200_000  # unless the words are the user's: the next round waits for this search
 
 
 def watched_neighbours(corpus: Corpus, checkpoint: str, size: int, watch: Sequence[str]) -> list[list[str]]:
     """Rows of a word and then its neighbours, among the `size` rows trained so far."""
-    trained = slice(UNKNOWN + 1, size)
+    trained = slice(UNKNOWN + 1, size if watch else min(size, MOST_ROWS))
     vectors = Vectors(
         corpus.words[trained], load_state(corpus.store, checkpoint).weights.table[trained], corpus.normaliser
     )
     words = [word for word in watch or _sample(corpus) if word in vectors]
-    return [[word, *(neighbour for neighbour, _ in vectors.neighbours(word, NEIGHBOURS))] for word in words]
+    found = vectors.neighbours_of_each(words, NEIGHBOURS) if words else []
+    return [[word, *(neighbour for neighbour, _ in near)] for word, near in zip(words, found, strict=True)]
 
 
 def _sample(corpus: Corpus) -> list[str]:
     """The paper's first example if the text has it, then words from all through the first dictionary."""
-    first = corpus.words[UNKNOWN + 1 : corpus.sizes[0]]
+    first = corpus.words[UNKNOWN + 1 : min(corpus.sizes[0], MOST_ROWS)]
     words = [word for word in first if word.isalpha()]
     if corpus.pieces_model:
         words = [piece[1:] for piece in first if piece.startswith("▁") and piece[1:].isalpha()]
