@@ -1,5 +1,6 @@
 """python-crfsuite on words, shapes and affixes, in the way that it is usually used."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 import pycrfsuite
@@ -54,7 +55,12 @@ def train(task: str, sentences: list[Sentence], path: Path) -> None:
     path.with_suffix(".part").replace(path)
 
 
-def tag(path: Path, sentences: list[list[str]]) -> list[list[str]]:
+def opened(path: Path) -> pycrfsuite.Tagger:
     tagger = pycrfsuite.Tagger()
     tagger.open(str(path))
+    return tagger
+
+
+def tag(path: Path, sentences: Iterable[list[str]]) -> list[list[str]]:
+    tagger = opened(path)
     return [tagger.tag(features(words)) for words in sentences]

@@ -2,7 +2,7 @@
 
     python benchmarks/everything.py [WORD...] [--scale 10]     # the features whose name has a WORD
 
-Times are CPU seconds on one core. A command's are its whole process's. Python's and the peer's are of the
+Times are CPU seconds on one core. A command's or a program's are its whole process's. A call's are of the
 call alone, after a first call on the tiny input. `--scale` multiplies the two larger sizes. An interrupted
 run goes on where it was; inputs stay in the cache. `features.py` lists what is timed.
 """
@@ -18,14 +18,19 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
+from operator import itemgetter
 from pathlib import Path
 
+import feature_peers
 from common import CACHE, print_table
 from features import FEATURES, Feature
 
 FOLDER = CACHE / "everything"
 PROGRESS = FOLDER / "progress.json"
+QUICK_SECONDS = 4  # a command this quick is timed three times
+OURS = ("command tiny", "command large", "command ten", "python tiny", "python large")
+THEIRS = ("program tiny", "program large", "program ten", "peer tiny", "peer large")
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS"), "1")
 # Where they are set, these slow OpenBLAS down, and have our source compiled again at every start.
 SLOWING = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "PYTHONDONTWRITEBYTECODE")
@@ -70,63 +75,70 @@ def places(feature: Feature, size: int) -> Iterator[tuple[Path, Path]]:
         yield source, out
 
 
-def through_the_command(feature: Feature, size: int) -> dict:
+def as_a_command(feature: Feature, size: int) -> dict:
     with places(feature, size) as (source, out):
         words = [word.format(source=source, out=out, size=size) for word in feature.command.split()]
         stdin = Path(words.pop()[1:]) if words[-1].startswith("<") else None
         return process(Path(sys.executable).with_name("wordbreed"), *words, stdin=stdin)
 
 
-def through_a_call(feature: Feature, way: str, size: int) -> dict:
+def as_the_peers_program(feature: Feature, size: int) -> dict:
+    with places(feature, size) as (source, out):
+        name = (feature.peer_program or feature.peer).__name__
+        return process(sys.executable, feature_peers.__file__, name, source, out, size)
+
+
+def as_a_call(way: str, feature: Feature, size: int) -> dict:
     for each in (feature.tiny, size):
         made(feature.input, feature.input_size or each)
     with tempfile.NamedTemporaryFile() as answer:
         used = process(sys.executable, __file__, "--call", feature.name, way, size, stdout=Path(answer.name))
-        tiny, seconds = json.loads(answer.read().splitlines()[-1])
-    return {"tiny": tiny, "seconds": seconds, "MB": used["MB"]}
+        return used | {"seconds": float(answer.read().splitlines()[-1])}
 
 
 def call(name: str, way: str, size: str) -> None:
     [feature] = (each for each in FEATURES if each.name == name)
-    times = []
-    for each in (feature.tiny, feature.tiny, int(size)):
+    for each in (feature.tiny, int(size)):
         with places(feature, each) as (source, out):
             started = time.process_time() + sum(os.times()[2:4])
             getattr(feature, way)(source, out, each)
-            times.append(time.process_time() + sum(os.times()[2:4]) - started)
-    print(json.dumps(times[1:]))
+            seconds = time.process_time() + sum(os.times()[2:4]) - started
+    print(seconds)
 
 
 def measure(feature: Feature, large: int) -> dict:
+    """At each size, the ways take turns, so that a slow minute falls on all of them."""
     sizes = {"tiny": feature.tiny, "large": large, "ten": 10 * large} if large else {"tiny": feature.tiny}
-    ways = [way for way in ("python", "peer") if getattr(feature, way)]
-    row = {way: through_a_call(feature, way, large or feature.tiny) for way in ways}
-    if not feature.python:  # whose first call has compiled all that the command needs
-        through_the_command(feature, feature.tiny)
-    return row | {name: through_the_command(feature, size) for name, size in sizes.items()}
+    row = {}
+    for name, size in sizes.items():
+        ways = {"command": as_a_command} | ({"program": as_the_peers_program} if feature.peer else {})
+        ways |= {way: partial(as_a_call, way) for way in ("python", "peer") if getattr(feature, way)}
+        ways = {way: run for way, run in ways.items() if name != "ten" or way in ("command", "program")}
+        runs = [{way: run(feature, size) for way, run in ways.items()}]
+        if name == "tiny" or runs[0]["command"]["seconds"] < QUICK_SECONDS:  # the first may also compile
+            runs += [{way: run(feature, size) for way, run in ways.items()} for _ in range(2)]
+        row |= {f"{way} {name}": min((each[way] for each in runs), key=itemgetter("seconds")) for way in ways}
+    return row
 
 
-def cells(feature: Feature, large: int, row: dict) -> list[str]:
-    def shown(name: str) -> str:
-        return f"{row[name]['seconds']:.2f} s, {row[name]['MB']:,.0f} MB" if name in row else ""
+def own_cells(feature: Feature, large: int, row: dict) -> list[str]:
+    size = f"{large:,} {feature.axis}" if large else f"{row['command tiny']['wall']:.2f} s on the clock"
+    found = (row.get(name) for name in OURS)
+    return [feature.name, size, *(f"{x['seconds']:.2f} s, {x['MB']:,.0f} MB" if x else "" for x in found)]
 
-    ours, theirs = row.get("python"), row.get("peer")
-    return [
-        feature.name,
-        f"{large:,} {feature.axis}" if large else f"{row['tiny']['wall']:.2f} s on the clock",
-        *map(shown, ("tiny", "large", "ten")),
-        f"{ours['tiny']:.3f} s" if ours else "",
-        shown("python"),
-        f"{feature.peer_name}: {shown('peer')}" if theirs else "",
-        f"{theirs['seconds'] / ours['seconds']:.1f}" if theirs else "",
-    ]
+
+def peer_cells(feature: Feature, large: int, row: dict) -> list[str]:
+    pairs = (
+        (row[theirs]["seconds"], row[ours]["seconds"]) for ours, theirs in zip(OURS, THEIRS, strict=True)
+    )
+    library = feature.peer.__name__.partition("_")[0].replace("crf", "CRF")
+    return [feature.name, library, *(f"{theirs:.2f} s ({theirs / ours:.2f}×)" for theirs, ours in pairs)]
 
 
 def main(words: list[str], scale: int) -> None:
     FOLDER.mkdir(parents=True, exist_ok=True)
-    done = json.loads(PROGRESS.read_text()) if PROGRESS.exists() else {}
-    commands, calls = ["Command: tiny", "large", "ten times"], ["Python: tiny", "large"]
-    print_table(["Feature", "Large is", *commands, *calls, "Peer: large", "Peer ÷ Python"], [])
+    done, beside = json.loads(PROGRESS.read_text()) if PROGRESS.exists() else {}, []
+    print_table(["Feature", "Large is", "Command: tiny", "large", "ten times", "Python: tiny", "large"], [])
     for feature in FEATURES:
         if not words or any(word in feature.name for word in words):
             large = feature.large * scale
@@ -134,7 +146,10 @@ def main(words: list[str], scale: int) -> None:
                 done[key] = measure(feature, large)
                 PROGRESS.with_suffix(".part").write_text(json.dumps(done))
                 PROGRESS.with_suffix(".part").replace(PROGRESS)
-            print("| " + " | ".join(cells(feature, large, done[key])) + " |", flush=True)
+            print("| " + " | ".join(own_cells(feature, large, done[key])) + " |", flush=True)
+            beside += [peer_cells(feature, large, done[key])] if feature.peer else []
+    print()
+    print_table(["Feature", "Peer", "Program: tiny", "large", "ten times", "Call: tiny", "large"], beside)
     PROGRESS.unlink(missing_ok=True)
 
 

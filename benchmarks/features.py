@@ -1,14 +1,14 @@
 """What `everything.py` times: each feature as a command, as a Python call, and as its peer does it.
 
-A call takes the input, a path for its output, and the size. Peers are imported when they are called.
+A call takes the input, a path for its output, and the size.
 """
 
-import subprocess
-import sys
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+
+import feature_peers as peers
 
 import wordbreed
 
@@ -26,7 +26,7 @@ class Feature:
     command: str  # with {source}, {out} and {size}; a last word `<FILE` is its standard input
     python: Call | None = None
     peer: Call | None = None
-    peer_name: str = "gensim"
+    peer_program: Call | None = None  # if, as a program, it has more to do
     input_size: int = 0  # if the axis is a setting, and the input stays the same
     in_place: bool = False
 
@@ -49,87 +49,38 @@ def job(
     return Feature(name, *sizes, line, python, in_place=in_place, **more)
 
 
-def wikiextractor(source: Path, out: Path, size: int) -> None:
-    options = ["--json", "--quiet", "--no-templates", "--processes", "1", "--output", out]
-    subprocess.run([sys.executable, "-m", "wikiextractor.WikiExtractor", *options, source], check=True)
-
-
-def gensim_dictionary(source: Path, out: Path, size: int) -> None:
-    """It only tokenises and counts; we also store the documents, the sentences and the ids."""
-    from gensim.models import Word2Vec
-    from gensim.utils import tokenize
-
-    with source.open(encoding="utf-8") as lines:
-        Word2Vec(min_count=1).scan_vocab(list(tokenize(line, lowercase=True)) for line in lines)
-
-
-def gensim_load(source: Path):
-    from gensim.models import KeyedVectors
-
-    return KeyedVectors.load_word2vec_format(source, binary=source.suffix == ".bin")
-
-
-def gensim_evaluate(source: Path, out: Path, size: int) -> None:
-    from gensim.test.utils import datapath
-
-    vectors = gensim_load(source)
-    vectors.evaluate_word_analogies(datapath("questions-words.txt"))
-    for name in ("wordsim353.tsv", "simlex999.txt"):
-        vectors.evaluate_word_pairs(datapath(name))
-
-
 def preparing(name: str, *sizes: object, settings: str = "") -> Feature:
-    return job(f"prepare, {name}", *sizes, command="prepare", settings=settings, peer=gensim_dictionary)
+    return job(f"prepare, {name}", *sizes, command="prepare", settings=settings, peer=peers.gensim_dictionary)
 
 
 def neighbours(name: str, input: str, large: int, word: str = "too", peer: bool = True) -> Feature:
     return Feature(
         *(f"neighbours, {name}", input, 1000, large, "words", f"neighbours {{source}} {word}"),
         lambda source, out, size: wordbreed.load(source).neighbours(word),
-        (lambda source, out, size: gensim_load(source).most_similar(word)) if peer else None,
+        peers.gensim_neighbours if peer else None,
     )
 
 
 def export(format: str, input: str, large: int, dimensions: int = 50) -> Feature:
-    def gensim_export(source: Path, out: Path, size: int) -> None:
-        gensim_load(source).save_word2vec_format(out, binary=format.endswith("binary"))
-
     return Feature(
         *(f"export, {format}", input, 1000, large, f"words of {dimensions} dimensions"),
         f"export {{source}} --to {{out}} --format {format}",
         lambda source, out, size: wordbreed.export(source, out, format),
-        gensim_export if format.startswith("word2vec") else None,
+        {"word2vec": peers.gensim_text, "word2vec-binary": peers.gensim_binary}.get(format),
     )
-
-
-def crfsuite_train(source: Path, out: Path, size: int) -> None:
-    import crfsuite_peer
-
-    from wordbreed.tagging.columns import read_sentences
-
-    crfsuite_peer.train("ner", read_sentences(source, "ner", 2), out)
-
-
-def crfsuite_tag(source: Path, out: Path, size: int) -> None:
-    import crfsuite_peer
-
-    crfsuite_peer.tag(source / "crfsuite", list(map(str.split, lines_of(source))))
-
-
-def lines_of(source: Path) -> list[str]:
-    return (source / "text.txt").read_text("utf-8").splitlines()
 
 
 def tag(name: str, input: str, large: int, model: str = "ner", form: str = "tokens") -> Feature:
     def python(source: Path, out: Path, size: int) -> None:
-        deque(wordbreed.tag(source / model, lines_of(source), tokenised=form == "tokens"), 0)
+        items = peers.sentences_of(source) if form == "tokens" else (source / "text.txt").read_text("utf-8")
+        deque(wordbreed.tag(source / model, items), 0)
 
     command = f"tag {{source}}/{model} --input {form} <{{source}}/text.txt"
-    peer = crfsuite_tag if form == "tokens" else None
-    return Feature(f"tag, {name}", input, 100, large, "words", command, python, peer, "CRFsuite")
+    theirs = (peers.crfsuite_tag, peers.crfsuite_tag_to_columns) if form == "tokens" else ()
+    return Feature(f"tag, {name}", input, 100, large, "words", command, python, *theirs)
 
 
-ONE_MILLION, SHORT = "train.windows=1000000", "train.windows=200000"
+SHORT = f"train.windows={peers.FEW_WINDOWS}"
 FEATURES = [
     Feature("--help", "bred", 2, 0, "", "--help"),
     Feature("status", "bred", 2, 0, "", "status {source}"),
@@ -141,15 +92,14 @@ FEATURES = [
         command="prepare",
         settings="extract.deduplicate=false",
         until="documents",
-        peer=wikiextractor,
-        peer_name="wikiextractor",
+        peer=peers.wikiextractor,
     ),
-    job("documents, small files", "small_files", 20, 10_000, "files", command="prepare", until="documents"),
+    job("documents, small files", "small_files", 20, 100_000, "files", command="prepare", until="documents"),
     preparing("Arabic", "arabic", 2000, 800_000, "words"),
     preparing("short documents", "short_documents", 700, 200_000, "documents"),
     preparing("one document", "long_document", 2000, 800_000, "words"),
     preparing(
-        "many words", "many_words", 1000, 100_000, "distinct words", settings="dictionary.sizes={size}"
+        "many words", "many_words", 1000, 1_000_000, "distinct words", settings="dictionary.sizes={size}"
     ),
     job(
         *("prepare, pieces", "arabic", 2000, 200_000, "words"),
@@ -161,15 +111,22 @@ FEATURES = [
         *("train, windows", "arabic_corpus", 10_000, 1_000_000, "windows"),
         command="train",
         settings="train.windows={size}",
+        peer=peers.gensim_windows,
         input_size=200_000,
     ),
     job(
-        *("train, dimensions", "arabic_corpus", 4, 30, "dimensions"),
+        *("train, dimensions", "arabic_corpus", 4, 300, "dimensions"),
         command="train",
-        settings=ONE_MILLION + " model.dimensions={size}",
+        settings=SHORT + " model.dimensions={size}",
+        peer=peers.gensim_dimensions,
         input_size=200_000,
     ),
-    job("train, many words", "many_words_corpus", 1000, 100_000, "words", command="train", settings=SHORT),
+    job(
+        *("train, many words", "many_words_corpus", 1000, 1_000_000, "words"),
+        command="train",
+        settings=SHORT,
+        peer=peers.gensim_words,
+    ),
     job(
         *("breed, variants", "arabic_corpus", 2, 4, "variants"),
         command="breed",
@@ -193,17 +150,16 @@ FEATURES = [
     Feature(
         *("evaluate", "binary_vectors", 400, 10_000, "words", "evaluate {source}"),
         lambda source, out, size: wordbreed.evaluate(source),
-        gensim_evaluate,
+        peers.gensim_evaluate,
     ),
     Feature(
         *("tagger train", "labelled", 300, 5000, "words"),
         "tagger train --task ner --train {source} --column 2 --out {out}",
         lambda source, out, size: wordbreed.train_tagger({"ner": source}, out, columns={"ner": 2}),
-        crfsuite_train,
-        "CRFsuite",
+        peers.crfsuite_train,
     ),
     tag("sentences", "sentences_to_tag", 100_000),
-    tag("a word a line", "words_to_tag", 30_000),
+    tag("a word a line", "words_to_tag", 100_000),
     tag("one sentence", "one_sentence_to_tag", 10_000),
     tag("roles in raw text", "english_to_tag", 10_000, "srl", "text"),
     Feature(

@@ -17,8 +17,10 @@ import numpy as np
 import pyarrow as pa
 from common import DATA
 from features import QUIET
+from prepared import corpus_of
 
 import wordbreed
+from wordbreed.data.prepare import token_lines
 from wordbreed.tagging.columns import read_sentences
 
 LETTERS = str.maketrans("0123456789", "etaoinshrd")
@@ -97,12 +99,21 @@ def many_words(folder: Path, distinct: int) -> Path:
 
 
 def arabic_corpus(folder: Path, words: int) -> Path:
-    wordbreed.prepare(made("arabic", words), folder / "run", QUIET)
-    return folder / "run"
+    return prepared(folder, made("arabic", words), {})
 
 
 def many_words_corpus(folder: Path, distinct: int) -> Path:
-    wordbreed.prepare(made("many_words", distinct), folder / "run", QUIET | {"dictionary.sizes": [distinct]})
+    return prepared(folder, made("many_words", distinct), {"dictionary.sizes": [distinct]})
+
+
+def prepared(folder: Path, text: Path, settings: dict) -> Path:
+    """With its tokens and counts beside it, for gensim."""
+    wordbreed.prepare(text, folder / "run", QUIET | settings)
+    corpus = corpus_of(folder / "run")
+    counts = zip(corpus.words, corpus.counts(len(corpus.words)).round().astype(int).tolist(), strict=True)
+    (folder / "counts.json").write_text(json.dumps({word: count for word, count in counts if count}))
+    with (folder / "tokens.txt").open("wb") as file:
+        file.writelines(token_lines(corpus.store, corpus.record))
     return folder / "run"
 
 

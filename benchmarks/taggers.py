@@ -4,6 +4,7 @@ import os
 
 os.environ["OMP_NUM_THREADS"] = "1"
 
+from pathlib import Path
 from statistics import mean
 
 import crfsuite_peer
@@ -15,11 +16,9 @@ from wordbreed.tagging.columns import read_sentences
 from wordbreed.tagging.scoring import score
 
 
-def crfsuite_score(task: str, files: list[str]) -> str:
-    if task == "srl":
-        return ""
-    gold = read_sentences(files[2], task)
-    tags = crfsuite_peer.tag(crfsuite_model(task, files[0]), [each.words for each in gold])
+def crfsuite_score(task: str, model: Path, test: str) -> str:
+    gold = read_sentences(test, task)
+    tags = crfsuite_peer.tag(model, [each.words for each in gold])
     found = [Sentence(each.words, {task: its}) for each, its in zip(gold, tags, strict=True)]
     return f"{score(task, gold, found)['score']:.2f}"
 
@@ -30,5 +29,6 @@ if __name__ == "__main__":
         runs = [headline(task, given, seed=seed) for seed in range(3)]
         scores = [run["test"][task] for run in runs]
         seeds, seconds = ", ".join(f"{each:.2f}" for each in scores), mean(run["seconds"] for run in runs)
-        rows.append([task, crfsuite_score(task, files), f"{mean(scores):.2f}", seeds, f"{seconds:.0f}"])
+        peer = "" if task == "srl" else crfsuite_score(task, crfsuite_model(task, files[0]), files[2])
+        rows.append([task, peer, f"{mean(scores):.2f}", seeds, f"{seconds:.0f}"])
     print_table(["Task", "CRFsuite", "Wordbreed", "Seeds", "CPU s to train"], rows)
