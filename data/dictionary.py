@@ -114,4 +114,5 @@ def _joined(*lists: Sequence[str] | pa.ChunkedArray) -> pa.ChunkedArray:
 def _ranked(table: pa.Table, column: str, most: int) -> pa.Table:
     """By count, then by the spelling in the first column."""
     order = [(column, "descending"), (table.column_names[0], "ascending")]
-    return table.filter(is_commonest(table[column].to_numpy(), most)).sort_by(order).slice(0, most)
+    commonest = table.filter(is_commonest(table[column].to_numpy(), most))
+    return commonest.combine_chunks().sort_by(order).slice(0, most)
