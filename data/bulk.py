@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from .files import Ids
-from .interning import KIND_BITS, SLACK, Interner, lay_out
+from .interning import KIND_BITS, LINE_FEED, SLACK, Interner, lay_out
 from .normaliser import SPECIALS, Normaliser
 from .sentences import KINDS, KNOWN, STATES, kind_of, step
 from .tokens import UNSPLIT, token_pattern, whole_word
@@ -50,7 +50,7 @@ def tokenise(texts: Iterable[pa.Array], normaliser: Normaliser, *, tokenised: bo
     """The same tokens and sentences as `normaliser` finds in each string of the arrays."""
     chunks, tokens = Interner(), Interner()
     for array in texts:
-        chunks.add(joined(pa.concat_arrays([array, pa.array([SLACK], array.type)]), "\n"))
+        chunks.add(_with_slack(array, "\n"))
     # To save matches, a run of plain words is one, and any other token takes the line feed after it along.
     token = (UNSPLIT if tokenised else token_pattern()).pattern
     pattern = re.compile(f"(?:{whole_word()}\n)++|(?:{token})\n?")
@@ -68,6 +68,16 @@ def tokenise(texts: Iterable[pa.Array], normaliser: Normaliser, *, tokenised: bo
     counts = np.bincount(spelling, np.repeat(repeats[1:], np.diff(_starts(spelling))), len(numbers))
     forms = {"id": numbers[1:], "surface": surfaces, "key": keys, "count": counts[1:].astype(np.int64)}
     return Tokens(chunks.ids(), packed[spelling], pa.table(forms))
+
+
+def rows_of(keys: pa.ChunkedArray, words: pa.ChunkedArray, absent: int) -> Ids:
+    """Each key's place among the distinct `words`. Several times faster than Arrow's `index_in`."""
+    numbers = Interner()
+    for array in (*words.chunks, *keys.chunks):
+        numbers.add(_with_slack(array, " "))
+    ids = numbers.ids()
+    rows = ids[ids != LINE_FEED][len(words) :] - 1
+    return np.where(rows < len(words), rows, absent)
 
 
 def _keys_and_kinds(surfaces: pa.Array, normaliser: Normaliser) -> tuple[pa.Array, np.ndarray]:
@@ -100,6 +110,10 @@ def _key_of_letter(letter: str, normaliser: Normaliser) -> int:
     key = normaliser.key(letter)
     ordinary = len(key) == 1 and key.isalpha() and normaliser.key(letter * 2) == key * 2
     return ord(key) if ordinary and ord(key) not in JOINING_JAMO else 0
+
+
+def _with_slack(strings: pa.Array, separator: str) -> pa.Buffer:
+    return joined(pa.concat_arrays([strings, pa.array([SLACK], strings.type)]), separator)
 
 
 def _starts(spelling: Ids) -> Ids:

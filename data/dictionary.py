@@ -15,6 +15,7 @@ import pyarrow.compute as pc
 from ..infra.errors import InputError
 from ..infra.records import Record
 from ..infra.runner import Task
+from .bulk import rows_of
 from .counting import is_commonest, is_eligible
 from .files import load_table, save_table
 from .normaliser import SPECIALS, Normaliser
@@ -101,8 +102,8 @@ def write_surfaces(task: Task, folder: str, merged: Sequence[Record], dictionary
     keys = forms["key"]
     if dictionary["pieces"]:  # a piece stands for a surface form only if it is the whole word
         keys = pc.utf8_replace_slice(keys, 0, 0, WORD_START)
-    rows = pc.index_in(keys, load_table(task.store, dictionary["words"])["word"])
-    forms = forms.append_column("row", rows).drop_null().select(["surface", "row", "count"])
+    rows = rows_of(keys, load_table(task.store, dictionary["words"])["word"], -1)
+    forms = forms.append_column("row", [rows]).select(["surface", "row", "count"]).filter(rows >= 0)
     return {"name": save_table(task.store, f"{folder}/surfaces", _ranked(forms, "count", MOST_SURFACES))}
 
 

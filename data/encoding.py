@@ -4,12 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from ..infra.records import Record
 from ..infra.runner import Task
 from ..infra.store import Store
-from .bulk import Tokens, tokenise
+from .bulk import Tokens, rows_of, tokenise
 from .corpus import PADDING, UNKNOWN
 from .files import Ids, load_table, map_ids, save_ids, save_table
 from .normaliser import Normaliser
@@ -38,7 +37,7 @@ def write_validation(
 ) -> Record:
     """`held` has each batch's held-out text, and whether that is already tokenised."""
     store, stretches, total = task.store, [np.array([PADDING], np.int32)], 0
-    for tokenised in (False, True):
+    for tokenised in sorted({flag for _, flag in held}):
         tables = [load_table(store, name) for name, flag in held if flag == tokenised]
         lines = [chunk for table in tables for chunk in table["text"].chunks]
         tokens = tokenise(lines, Normaliser(text), tokenised=tokenised)
@@ -60,5 +59,5 @@ def _encode(store: Store, tokens: Tokens, dictionary: Record) -> tuple[Ids, np.n
         return np.concatenate([spelling.expand(block) for block in blocks]), spelling.spread(counts, size)
     words = load_table(store, dictionary["words"])["word"]
     rows = np.full(len(counts), PADDING, np.int32)
-    rows[numbers] = pc.index_in(forms["key"], words).fill_null(UNKNOWN).to_numpy()
+    rows[numbers] = rows_of(forms["key"], words, UNKNOWN)
     return tokens.ids(rows), np.bincount(rows, counts, size)
