@@ -32,8 +32,8 @@ QUICK_SECONDS = 4  # a command this quick is timed three times
 OURS = ("command tiny", "command large", "command ten", "python tiny", "python large")
 THEIRS = ("program tiny", "program large", "program ten", "peer tiny", "peer large")
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS"), "1")
-# Where they are set, these slow OpenBLAS down, and have our source compiled again at every start.
-SLOWING = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "PYTHONDONTWRITEBYTECODE")
+# Where they are set, these slow down OpenBLAS, every start of Python, and every write to standard output.
+SLOWING = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "PYTHONDONTWRITEBYTECODE", "PYTHONUNBUFFERED")
 ENVIRONMENT = {key: value for key, value in os.environ.items() if key not in SLOWING} | ONE_THREAD
 
 

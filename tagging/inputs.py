@@ -67,6 +67,11 @@ def of_lines(
     return map(sentences, batches)
 
 
+def of_bare_tokens(batches: Iterable[list[Line]]) -> Iterator[Iterator[Tagged]]:
+    """Tokenised lines without their offsets and text, which take longer to find than the words."""
+    return ((Tagged(TOKEN.findall(line), {}, None, None, at) for at, line in batch) for batch in batches)
+
+
 def _numbered(line: str, number: int, start: int) -> Tagged:
     text, listed = line.rsplit("\t", 1) if "\t" in line else (line, "")
     [sentence], given = of_text(text, number, start, None), listed.replace(",", " ").split()

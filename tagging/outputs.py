@@ -43,7 +43,8 @@ class Writer:
             for position, spans in sentence.frames or ():
                 names[position] = words[position] if words[position] not in BLANKS else "--"
                 columns.append(self.scheme(spans, len(words)))
-        return "\n".join([*map("\t".join, zip(*columns, strict=True)), "\n"]) if words else "\n"
+        rows = map("\t".join, zip(*columns))  # noqa: B905 (the keyword costs as much as a short sentence)
+        return "\n".join(rows) + "\n\n" if words else "\n"
 
     def conllu(self, sentence: Tagged) -> str:
         """What CoNLL-U has no column for goes in MISC. It has no empty sentences."""

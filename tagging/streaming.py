@@ -9,7 +9,7 @@ from typing import IO, Literal
 from ..data.normaliser import Normaliser
 from ..infra.errors import InputError, SettingsError, require
 from ..lm.vectors.files import Location
-from .inputs import Tagged, of_columns, of_lines, of_text, with_predicates
+from .inputs import Tagged, of_bare_tokens, of_columns, of_lines, of_text, with_predicates
 from .lines import read_lines
 from .models import annotate, load_tagger
 from .outputs import Writer
@@ -17,7 +17,7 @@ from .sentence import ROLES, Sentence
 from .tagger import Tagger
 
 BLOCK_WORDS = 30_000
-STREAM_WORDS = 24_000  # shared among the models, so that four of them stay within 150 MB
+STREAM_WORDS = 20_000  # shared among the models, so that four of them stay within 150 MB
 LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+|\A\Z")
 Models = Tagger | Location | Iterable[Tagger | Location]
 Item = str | Sequence[str] | Sentence
@@ -65,10 +65,13 @@ def tag_stream(
             "or put a model that predicts them before it."
         )
     write, lines = getattr(Writer(tasks, scheme), output), read_lines(source)
-    normaliser = taggers[0].normaliser if form == "text" else None
-    batches = (
-        of_columns(lines, predicates, needs) if form == "columns" else of_lines(lines, normaliser, predicates)
-    )
+    batches: Iterable[Iterable[Tagged]]
+    if form == "columns":
+        batches = of_columns(lines, predicates, needs)
+    elif form == "tokens" and output == "columns" and not predicates:
+        batches = of_bare_tokens(lines)
+    else:
+        batches = of_lines(lines, taggers[0].normaliser if form == "text" else None, predicates)
     for batch in batches:
         for block in tagged_blocks(taggers, batch, STREAM_WORDS // len(taggers)):
             target.writelines(map(str.encode, map(write, block)))
