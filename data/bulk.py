@@ -48,13 +48,13 @@ class Tokens:
 
 def tokenise(texts: Iterable[pa.Array], normaliser: Normaliser, *, tokenised: bool = False) -> Tokens:
     """The same tokens and sentences as `normaliser` finds in each string of the arrays."""
-    chunks, tokens = Interner(), Interner()
+    chunks = Interner()
     for array in texts:
         chunks.add(_with_slack(array, "\n"))
     # To save matches, a run of plain words is one, and any other token takes the line feed after it along.
     token = (UNSPLIT if tokenised else token_pattern()).pattern
     pattern = re.compile(f"(?:{whole_word()}\n)++|(?:{token})\n?")
-    distinct = chunks.distinct()
+    tokens = Interner(len(distinct := chunks.distinct()))
     for start in range(0, len(distinct), CHUNKS_AT_ONCE):
         lines = joined(distinct.slice(start, CHUNKS_AT_ONCE), "\n").to_pybytes().decode()
         tokens.add(" ".join(pattern.findall(lines)).encode() + SLACK)
@@ -72,7 +72,7 @@ def tokenise(texts: Iterable[pa.Array], normaliser: Normaliser, *, tokenised: bo
 
 def rows_of(keys: pa.ChunkedArray, words: pa.ChunkedArray, absent: int) -> Ids:
     """Each key's place among the distinct `words`. Several times faster than Arrow's `index_in`."""
-    numbers = Interner()
+    numbers = Interner(len(words) + len(keys) // 4)
     for array in (*words.chunks, *keys.chunks):
         numbers.add(_with_slack(array, " "))
     ids = numbers.ids()
@@ -125,6 +125,14 @@ def string_buffers(strings: pa.LargeStringArray) -> tuple[np.ndarray, np.ndarray
     """The offsets and the bytes of an array that is not a slice."""
     _, offsets, data = strings.buffers()
     return np.frombuffer(offsets, np.int64, len(strings) + 1), np.frombuffer(data or b"", np.uint8)
+
+
+def roughly_sorted(strings: pa.ChunkedArray) -> np.ndarray:
+    """The order of their first eight bytes. After it, Arrow's own sort seldom leaves the cache."""
+    offsets, data = string_buffers(pa.concat_arrays([*strings.chunks, pa.array([SLACK], strings.type)]))
+    firsts = np.ndarray(len(data) - 7, ">u8", data, strides=(1,))[offsets[:-2]].astype(np.uint64)
+    beyond = (8 * np.maximum(8 - np.diff(offsets[:-1]), 0)).astype(np.uint64)
+    return np.argsort(firsts >> beyond << beyond)
 
 
 def joined(strings: pa.Array, separator: str) -> pa.Buffer:

@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 from ..infra.errors import InputError
 from ..infra.records import Record
 from ..infra.runner import Task
-from .bulk import rows_of
+from .bulk import roughly_sorted, rows_of
 from .counting import is_commonest, is_eligible
 from .files import load_table, save_table
 from .normaliser import SPECIALS, Normaliser
@@ -116,4 +116,4 @@ def _ranked(table: pa.Table, column: str, most: int) -> pa.Table:
     """By count, then by the spelling in the first column."""
     order = [(column, "descending"), (table.column_names[0], "ascending")]
     commonest = table.filter(is_commonest(table[column].to_numpy(), most))
-    return commonest.combine_chunks().sort_by(order).slice(0, most)
+    return commonest.take(roughly_sorted(commonest[0])).sort_by(order).slice(0, most)

@@ -26,14 +26,14 @@ FIRST_SLOTS, FIRST_BYTES = 9_000, 1 << 27
 
 
 class Interner:
-    def __init__(self) -> None:
+    def __init__(self, expected: int = 0) -> None:
         # Pages that are never written cost no memory, so these three grow in long strides.
         self._ids, self._pool, self._ends = (
             np.empty(0, np.int32),
             np.empty(0, np.uint8),
             np.zeros(1, np.int64),
         )
-        self._table = np.zeros((FIRST_SLOTS, 3), U)
+        self._table = np.zeros((FIRST_SLOTS + 2 * expected, 3), U)
         self._count = self._distinct = 0
 
     def add(self, text: bytes | pa.Buffer) -> None:

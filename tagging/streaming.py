@@ -40,7 +40,7 @@ def tag(
     sentences = _of_items([text] if isinstance(text, str) else text, normaliser)
     if predicates is not None:
         require(ROLES in _tasks(taggers), "predicates", "given", "no model here labels roles")
-        sentences = (with_predicates(*pair) for pair in zip(sentences, predicates, strict=True))  # type: ignore[assignment]
+        sentences = (with_predicates(*pair) for pair in zip(sentences, predicates, strict=True))
     return chain.from_iterable(tagged_blocks(taggers, sentences, block_words))
 
 
