@@ -68,6 +68,9 @@ def made(kind: str, size: int) -> Path:
 def places(feature: Feature, size: int) -> Iterator[tuple[Path, Path]]:
     """The input, and a path for the output: a copy of the input if the feature works in place."""
     source = made(feature.input, feature.input_size or size)
+    if source.is_file():  # or whoever comes first pays for reading it from the disk
+        with source.open("rb") as file, open(os.devnull, "wb") as nowhere:
+            shutil.copyfileobj(file, nowhere)
     with tempfile.TemporaryDirectory(dir=FOLDER) as scratch:
         out = Path(scratch, "out")
         if feature.in_place:

@@ -1,4 +1,4 @@
-"""CPU seconds to train a tagger as good as CRFsuite's: its whole training, beside one epoch of ours.
+"""CRFsuite's whole training beside one epoch of ours: the test score, and the CPU seconds.
 
 Both times include reading the file. Ours leaves out the vectors, which are trained once for all tasks.
 """
