@@ -15,6 +15,7 @@ from ..viterbi import allowed_transitions
 from .examples import Examples, Step
 from .losses import sentence_loss
 from .network import Network
+from .optimiser import AdamW
 
 LEAST_STEPS = 15  # of an epoch
 WARM_UP = 0.03
@@ -48,19 +49,18 @@ def train_network(
     steps = max(LEAST_STEPS, *(task.steps for task in tasks)) * len(tasks)
     average, best, best_score, best_epoch = deepcopy(network).eval(), network, -1.0, 0
     weights, averages = list(network.parameters()), list(average.parameters())
-    optimiser = _optimiser(network, settings)
+    optimisers = _optimisers(network, settings)
     streams = [task.endless(layout, random) for task in tasks]
     losses = [_Loss(network, tasks, index, settings) for index in range(len(tasks))]
     for epoch in range(1, settings.epochs + 1):
         for number in range((epoch - 1) * steps + 1, epoch * steps + 1):
             done = number / (steps * settings.epochs + 1)
-            for group in optimiser.param_groups:
-                group["lr"] = group["peak"] * min(done / WARM_UP, 1, 2 * (1 - done))
             loss = losses[number % len(tasks)](next(streams[number % len(tasks)]), device)
-            optimiser.zero_grad()
+            network.zero_grad()
             loss.backward()
             torch.nn.utils.clip_grad_norm_(weights, 1.0, foreach=True)
-            optimiser.step()
+            for optimiser in optimisers:
+                optimiser.step(min(done / WARM_UP, 1, 2 * (1 - done)))
             if number % AVERAGE_EVERY == 0 or number % steps == 0:
                 share = AVERAGE_EVERY / max(min(settings.averaging * steps, number / 4), AVERAGE_EVERY)
                 with torch.no_grad():
@@ -77,12 +77,11 @@ def train_network(
     return best
 
 
-def _optimiser(network: Network, settings: TaggerSettings) -> torch.optim.AdamW:
+def _optimisers(network: Network, settings: TaggerSettings) -> list[AdamW]:
     """A unit sums the steps of all its weights, so those take smaller ones than a table's row does."""
     tables = [*network.words.look_up.parameters(), *network.transitions]
     dense = [weight for weight in network.parameters() if not any(weight is table for table in tables)]
-    groups = [{"params": tables, "peak": settings.table_rate}, {"params": dense, "peak": settings.rate}]
-    return torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=settings.decay, fused=True)
+    return [AdamW(tables, settings.table_rate, settings.decay), AdamW(dense, settings.rate, settings.decay)]
 
 
 class _Loss:
