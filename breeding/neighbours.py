@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from ..data.corpus import UNKNOWN, Corpus
+from ..lm.state import load_rows
 from ..lm.vectors.table import Vectors
-from .units import load_state
 
 WORDS, NEIGHBOURS = 5, 6
 MOST_ROWS = 200_000  # unless the words are the user's: the next round waits for this search
@@ -13,9 +13,8 @@ MOST_ROWS = 200_000  # unless the words are the user's: the next round waits for
 def watched_neighbours(corpus: Corpus, checkpoint: str, size: int, watch: Sequence[str]) -> list[list[str]]:
     """Rows of a word and then its neighbours, among the `size` rows trained so far."""
     trained = slice(UNKNOWN + 1, size if watch else min(size, MOST_ROWS))
-    vectors = Vectors(
-        corpus.words[trained], load_state(corpus.store, checkpoint).weights.table[trained], corpus.normaliser
-    )
+    table = load_rows(corpus.store.fetch_verified(checkpoint), trained)
+    vectors = Vectors(corpus.words[trained], table, corpus.normaliser)
     words = [word for word in watch or _sample(corpus) if word in vectors]
     found = vectors.neighbours_of_each(words, NEIGHBOURS) if words else []
     return [[word, *(neighbour for neighbour, _ in near)] for word, near in zip(words, found, strict=True)]

@@ -59,6 +59,13 @@ class State:
         return State(weights, Position(**header["position"]))
 
 
+def load_rows(path: Path, rows: slice) -> Floats:
+    """Some of a checkpoint's vectors, without the memory of the rest."""
+    with safe_open(path, "numpy") as file:
+        table: Floats = file.get_slice("table")[rows]
+    return table
+
+
 def first_weights(
     rows: int,
     shape: ModelSettings,
