@@ -48,6 +48,17 @@ def test_status_and_text(finished, toy_text):
     assert len(command("text", finished, "--tokens").stdout.split()) == report["corpus"]["report"]["tokens"]
 
 
+def test_the_last_rounds_sample_neighbours_are_those_of_the_export(finished):
+    from gensim.models import KeyedVectors
+
+    vectors = KeyedVectors.load_word2vec_format(finished / "export" / "vectors.txt")
+    rows = json.loads(max(finished.glob("training/*/round-*.json")).read_text())["neighbours"]
+    assert rows
+    for word, *near in rows:
+        ordinary = vectors.most_similar(word, topn=len(near), restrict_vocab=len(vectors) - 2)
+        assert near == [each for each, _ in ordinary]
+
+
 def imported_by(*arguments):
     result = subprocess.run(
         [sys.executable, "-X", "importtime", "-m", "wordbreed", *arguments], capture_output=True, text=True
