@@ -43,7 +43,7 @@ class Writer:
             for position, spans in sentence.frames or ():
                 names[position] = words[position] if words[position] not in BLANKS else "--"
                 columns.append(self.scheme(spans, len(words)))
-        rows = map("\t".join, zip(*columns))  # noqa: B905 (the keyword costs as much as a short sentence)
+        rows = map("\t".join, zip(*columns, strict=True))
         return "\n".join(rows) + "\n\n" if words else "\n"
 
     def conllu(self, sentence: Tagged) -> str:
