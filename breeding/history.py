@@ -5,7 +5,7 @@ training/<fingerprint>/round-0003/2.json        a variant's unit of work
 training/<fingerprint>/round-0003/2-<sum>.safetensors   its checkpoint, kept while it is a parent
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import count
 
 from ..infra.records import Record, check_version
@@ -36,3 +36,9 @@ def winners(finished: Record) -> list[Record]:
     """A round's winning candidates, the best first."""
     by_name = {candidate["name"]: candidate for candidate in finished["candidates"]}
     return [by_name[name] for name in finished["winners"]]
+
+
+def fallbacks(rounds: Iterable[Record]) -> list[str]:
+    """Each reason why a round trained without the GPU's kernels."""
+    causes = (each.get("fallback") for finished in rounds for each in (finished, *finished["candidates"]))
+    return list(dict.fromkeys(filter(None, causes)))

@@ -1,6 +1,6 @@
 """What a whole training is: all that decides its result, with the budget worked out."""
 
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 
@@ -47,7 +47,8 @@ class Plan:
 
     @property
     def fingerprint(self) -> str:
-        train, breeding = replace(self.train, device="auto"), replace(self.breeding, watch=())
+        train, breeding = asdict(replace(self.train, device="auto")), replace(self.breeding, watch=())
+        del train["engine"]  # like the device, it changes only the rounding
         return fingerprint(
             VERSION, self.corpus["fingerprint"], self.seed, self.model, train, breeding, self.origin
         )

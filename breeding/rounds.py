@@ -16,7 +16,7 @@ from ..infra.runner import Runner, Unit
 from .genes import FIRST_STRIDE, Genes, children, next_stride, search_space
 from .history import MERGED, VERSION, read_rounds, round_folder, winners
 from .neighbours import watched_neighbours
-from .placement import place
+from .placement import Placer
 from .plan import Plan
 from .selection import compare, indifferent_to_higher_rates, ranked
 from .units import found_lineage, merge_siblings, train_variant
@@ -41,10 +41,12 @@ class Rounds:
         self._prune()
         if done == total:
             return
-        self.placement = place(self.plan.train, self.plan.breeding.variants, self.runner.nodes())
-        self.plan = replace(self.plan, train=replace(self.plan.train, device=self.placement.device))
+        plan = self.plan
+        placer = Placer(self.runner, plan.model, plan.train, self.corpus.sizes[-1], plan.breeding.variants)
         with progress("Training", done / total) as show:
             for number in range(done + 1, total + 1):
+                self.placement = placer.place()
+                self.plan = replace(plan, train=replace(plan.train, device=self.placement.device))
                 record = self._round(number, lambda part, before=number - 1: show((before + part) / total))  # type: ignore[misc]
                 self.last = self.store.commit(f"{round_folder(self.plan.folder, number)}.json", record)
                 self._prune()
@@ -72,6 +74,7 @@ class Rounds:
             "number": number,
             "dictionary": plan.dictionary(number) - 2,
             "device": self.placement.device,
+            "fallback": self.placement.fallback,
             "candidates": [
                 {key: value for key, value in each.items() if key != "parts"} for each in candidates
             ],

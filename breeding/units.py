@@ -9,10 +9,10 @@ import numpy as np
 
 from ..data.corpus import Corpus
 from ..infra.records import Record
-from ..infra.runner import Advance, Checkpoint, Event, Finished, Task
+from ..infra.runner import Advance, Checkpoint, Event, Finished, Notice, Task
 from ..infra.store import Store
 from ..lm.budget import windows_in_pass
-from ..lm.engines import open_engine
+from ..lm.engines import explaining_gpu_memory, open_engine
 from ..lm.reshaping import merge, resize, respell
 from ..lm.segment import Trainer
 from ..lm.state import Position, State, first_weights
@@ -56,6 +56,13 @@ def found_lineage(task: Task, name: str, plan: Plan) -> Record:
 def train_variant(
     task: Task, name: str, plan: Plan, number: int, variant: int, genes: Genes, parent: str, save_every: float
 ) -> Iterator[Event]:
+    with explaining_gpu_memory():
+        yield from _train(task, name, plan, number, variant, genes, parent, save_every)
+
+
+def _train(
+    task: Task, name: str, plan: Plan, number: int, variant: int, genes: Genes, parent: str, save_every: float
+) -> Iterator[Event]:
     segment = plan.segment(number, variant, genes)
     points = min(CURVE_POINTS, segment.steps)
     so_far = task.checkpoint or {
@@ -67,8 +74,10 @@ def train_variant(
     }
     state = load_state(task.store, so_far["file"])
     state = replace(state, weights=resize(state.weights, genes.shape, plan.random(number, variant)))
-    trainer = Trainer(Corpus(task.store, plan.corpus), state, genes.applied_to(plan.train), segment)
+    trainer = Trainer(Corpus(task.store, plan.corpus), state, genes.applied_to(plan.train), segment, task.gpu)
     del state
+    if cause := trainer.engine.fallback:
+        yield Notice("engine", f"{cause}. Training on the GPU with plain PyTorch, which is far slower.")
     done, sums, seconds = so_far["steps"], np.array(so_far["sums"]), so_far["seconds"]
     reported = saved = resumed = time.monotonic()
     for losses in trainer.run(done):
@@ -97,6 +106,8 @@ def train_variant(
         "seconds": seconds,
         "started": so_far["started"],
         "curve": [],
+        "engine": trainer.engine.name,
+        "fallback": trainer.engine.fallback,
     }
     if np.isfinite(sums).all():
         record["curve"] = (sums / np.bincount(np.arange(done) * points // done)).tolist()
@@ -117,7 +128,8 @@ def merge_siblings(
     others = (load_state(store, file).weights for file in files[1:])
     state = replace(lead, weights=merge(load_state(store, parent).weights, lead.weights, others, share))
     pairs = Pairs.held_out(corpus, plan.dictionary(number))
-    parts = pairs.losses(open_engine(state.weights, plan.train), state.weights.shape.window)
+    with explaining_gpu_memory():
+        parts = pairs.losses(open_engine(state.weights, plan.train, task.gpu), state.weights.shape.window)
     record: Record = {"loss": None, "windows": 0, "seconds": 0.0, "curve": [], "started": started}
     return {**record, **_outcome(store, name, state, parts), "finished": time.time()}
 

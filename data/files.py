@@ -1,7 +1,6 @@
 """The kinds of file that this folder keeps in a run: Parquet tables, arrays of ids and JSON lists."""
 
 import json
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -15,8 +14,6 @@ from ..infra.tensors import save_tensors
 VERSION = 1
 Ids = NDArray[np.int32]
 Offsets = NDArray[np.int64]
-
-_sound: set[tuple[Path, int, int]] = set()
 
 
 def save_table(store: Store, stem: str, *row_groups: pa.Table) -> str:
@@ -35,7 +32,7 @@ def save_table(store: Store, stem: str, *row_groups: pa.Table) -> str:
 def load_table(
     store: Store, name: str, columns: list[str] | None = None, groups: range | None = None
 ) -> pa.Table:
-    with pq.ParquetFile(_verified(store, name)) as file:
+    with pq.ParquetFile(store.fetch_verified(name)) as file:
         return file.read_row_groups(groups or range(file.num_row_groups), columns, use_threads=False)
 
 
@@ -47,7 +44,7 @@ def save_ids(store: Store, stem: str, ids: Ids) -> str:
 
 def map_ids(store: Store, name: str) -> Ids:
     """The one tensor of a safetensors file, memory-mapped and read-only."""
-    path = _verified(store, name)
+    path = store.fetch_verified(name)
     with path.open("rb") as file:
         header = int.from_bytes(file.read(8), "little")
     return np.asarray(np.memmap(path, np.int32, "r", offset=8 + header))
@@ -61,21 +58,10 @@ def save_list(store: Store, stem: str, items: list[Record]) -> str:
 
 
 def load_list(store: Store, name: str) -> list[Record]:
-    items: list[Record] = json.loads(_verified(store, name).read_bytes())["items"]
+    items: list[Record] = json.loads(store.fetch_verified(name).read_bytes())["items"]
     return items
 
 
 def clear_scratch(store: Store, folder: str) -> None:
     """Once a stage's record stands, the work that led up to it is of no use."""
     store.delete(*store.names(f"{folder}/scratch"))
-
-
-def _verified(store: Store, name: str) -> Path:
-    """A damaged id would index outside the model, so each process checks each file once."""
-    path = store.fetch(name)
-    status = path.stat()
-    identity = (path, status.st_size, status.st_mtime_ns)
-    if identity not in _sound:
-        store.fetch_verified(name)
-        _sound.add(identity)
-    return path

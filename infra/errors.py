@@ -43,6 +43,10 @@ class Stopped(WordbreedError):
     exit_code = 75
 
 
+class Unavailable(Stopped):
+    """Something that the job needs has been away for too long; the same command resumes it."""
+
+
 def require(holds: bool, setting: str, value: object, remedy: str) -> None:
     """Reject a setting's value unless `holds`."""
     if not holds:

@@ -15,6 +15,7 @@ from .errors import SettingsError
 
 OBJECT_STORE_BYTES = 80 * 2**20  # near Ray's minimum: results travel through the run folder
 TOKEN = secrets.token_hex(32)  # one for the process: Ray keeps the first that it reads
+MOST_NODES = 1000  # that are counted in a group of an autoscaler
 QUIET = {"log_to_driver": False, "logging_level": logging.ERROR}
 
 
@@ -40,8 +41,8 @@ def loopback_only() -> Iterator[Any]:
 
 
 @contextmanager
-def ray_session(address: str | None, cpus: int) -> Iterator[Any]:
-    """Ray, connected to the cluster at `address`, or to a private one with `cpus` cores."""
+def ray_session(address: str | None, cpus: int, gpus: float = 0) -> Iterator[Any]:
+    """Ray, connected to the cluster at `address`, or to a private one with these resources."""
     with ExitStack() as stack:
         if address:
             os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
@@ -53,18 +54,31 @@ def ray_session(address: str | None, cpus: int) -> Iterator[Any]:
                 if address:
                     _join(ray, address)
                 else:
-                    _start(ray, cpus, stack)
+                    _start(ray, cpus, gpus, stack)
             stack.callback(ray.shutdown)
         yield ray
 
 
-def _start(ray: Any, cpus: int, stack: ExitStack) -> None:
+def autoscaler_nodes() -> list[dict[str, float]]:
+    """The resources of each node that the joined cluster's autoscaler may have. Ray has no public call."""
+    from ray._private.state import state
+
+    config = state.get_cluster_config()
+    return [
+        dict(group.resources)
+        for group in (config.node_group_configs if config else ())
+        for _ in range(MOST_NODES if group.max_count < 0 else min(group.max_count, MOST_NODES))
+    ]
+
+
+def _start(ray: Any, cpus: int, gpus: float, stack: ExitStack) -> None:
     # Not TMPDIR: Ray's socket paths overflow under a long one, as on macOS.
     folder = tempfile.mkdtemp(prefix="wordbreed-", dir="/tmp")
     stack.callback(shutil.rmtree, folder, ignore_errors=True)
     ray.init(
         address="local",
         num_cpus=cpus,
+        num_gpus=int(gpus),  # Ray's own count can differ from torch's, and work would then wait for ever
         include_dashboard=False,
         object_store_memory=OBJECT_STORE_BYTES,
         _temp_dir=folder,

@@ -2,7 +2,7 @@
 
 A unit is `function(task, *args)`. It writes its outputs with `task.store.create` and returns a record,
 which the driver commits; a unit whose record exists is skipped. A long unit is a generator instead: it
-yields `Advance` and `Checkpoint` on its way, and `Finished` at its end.
+yields `Advance`, `Notice` and `Checkpoint` on its way, and `Finished` at its end.
 """
 
 import ctypes
@@ -15,7 +15,7 @@ from functools import cache
 from typing import Any
 
 from . import stopping
-from .messages import progress
+from .messages import progress, say
 from .records import Record
 from .store import Store
 
@@ -27,11 +27,20 @@ class Task:
     store: Store
     checkpoint: Record | None = None
     stopping: Callable[[], bool] = stopping.requested
+    gpu: int = 0  # the index of its GPU among those that the process can see
 
 
 @dataclass(frozen=True)
 class Advance:
     fraction: float
+
+
+@dataclass(frozen=True)
+class Notice:
+    """A warning for the user, who does not see what a worker prints. A job shows each one once."""
+
+    event: str
+    message: str
 
 
 @dataclass(frozen=True)
@@ -46,7 +55,7 @@ class Finished:
     record: Record
 
 
-Event = Advance | Checkpoint | Finished
+Event = Advance | Notice | Checkpoint | Finished
 
 
 @dataclass(frozen=True)
@@ -94,12 +103,31 @@ def this_machine() -> Node:
 class Runner:
     """Runs units one after another in this process. `RayRunner` runs them side by side."""
 
+    can_grow = False
+    """Whether nodes may join while the job runs."""
+
     def __init__(self, store: Store) -> None:
         self.store = store
+        self._shown: set[Notice] = set()
 
     def nodes(self) -> list[Node]:
         """The machines that units can run on."""
         return [this_machine()]
+
+    def most_nodes(self) -> list[Node]:
+        """The machines that there would be if an autoscaler added all that it may."""
+        return self.nodes()
+
+    def call(self, unit: Unit) -> Record:
+        """Run a unit whose result holds only for now, such as a timing, and store nothing."""
+        results = [event.record for _, event in self._execute([unit]) if isinstance(event, Finished)]
+        stopping.raise_if_requested()
+        return results[0]
+
+    def warn(self, notice: Notice) -> None:
+        if notice not in self._shown:
+            self._shown.add(notice)
+            say(notice.message, event=notice.event, level="warning")
 
     def run(
         self, title: str, units: Sequence[Unit], show: Callable[[float], None] | None = None
@@ -116,6 +144,9 @@ class Runner:
             stopping.deferred() if saving else nullcontext(),
         ):
             for unit, event in self._execute(pending):
+                if isinstance(event, Notice):
+                    self.warn(event)
+                    continue
                 if isinstance(event, Checkpoint):
                     self._keep_checkpoint(unit, event.record)
                     continue

@@ -95,7 +95,8 @@ class S3Store(Store):
             with FileLock(self.cache / "locks" / digest[:2]):
                 if not path.exists():
                     self._download(name, path, immutable[1] if immutable else None)
-                path.touch()
+                # Not the time of modification, by which a process knows the files that it has verified.
+                os.utime(path, ns=(time.time_ns(), path.stat().st_mtime_ns))
             return path
         raise self._missing(name)
 
@@ -138,7 +139,7 @@ def _evict(folder: Path) -> None:
     for path in folder.iterdir():
         with suppress(FileNotFoundError):  # another process may be evicting too
             status = path.stat()
-            files.append((status.st_mtime, status.st_size, path))
+            files.append((status.st_atime, status.st_size, path))
     excess = (
         sum(size for _, size, _ in files)
         - float(os.environ.get("WORDBREED_CACHE_GB", DEFAULT_CACHE_GB)) * 1e9

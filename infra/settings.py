@@ -11,6 +11,8 @@ class ClusterSettings:
     """How often a unit is tried again after its worker or node is lost, or it hangs."""
     hang_seconds: float = 1800
     """A running unit that reports nothing for this long counts as hung. Reading a large file gets longer."""
+    node_seconds: float = 900
+    """How long work waits for a cluster to add or replace a node that can run it."""
     checkpoint_seconds: float = 120
     """Time between checkpoints inside a round: the most training that a kill can cost."""
     lease_seconds: float = 30
@@ -18,7 +20,7 @@ class ClusterSettings:
 
     def __post_init__(self) -> None:
         require(self.retries >= 0, "cluster.retries", self.retries, "use 0 or more")
-        for name in ("hang_seconds", "checkpoint_seconds", "lease_seconds"):
+        for name in ("hang_seconds", "node_seconds", "checkpoint_seconds", "lease_seconds"):
             require(getattr(self, name) > 0, f"cluster.{name}", getattr(self, name), "use more than 0")
 
 

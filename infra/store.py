@@ -15,6 +15,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -37,6 +38,12 @@ class Draft:
 def checksum(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()[:16]
+
+
+@lru_cache(1 << 14)
+def _checksum_once(path: Path, size: int, modified: int) -> str:
+    """A process reads the same shards in every round."""
+    return checksum(path)
 
 
 class Store(ABC):
@@ -78,7 +85,8 @@ class Store(ABC):
         """Like `fetch`, for an output of `create`, having checked its bytes against its name."""
         path = self.fetch(name)
         expected = CHECKSUM.search(name)
-        if expected is None or checksum(path) != expected[1]:
+        status = path.stat()
+        if expected is None or _checksum_once(path, status.st_size, status.st_mtime_ns) != expected[1]:
             raise self._damaged(name, "its bytes do not match the checksum in its name")
         return path
 

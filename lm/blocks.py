@@ -20,7 +20,7 @@ class Blocks:
         self, corpus: Corpus, settings: TrainSettings, seed: int, offset: float, engine: Engine
     ) -> None:
         self.corpus, self.settings, self.seed, self.offset = corpus, settings, seed, offset
-        self.order = ReadingOrder(corpus, seed)
+        self.order = ReadingOrder(corpus, seed, fetch_ahead=isinstance(engine, SamplingEngine))
         self.spans = max(FEWEST_SPANS, settings.batch // WINDOWS_FOR_A_SPAN)
         self._sampler = engine.block if isinstance(engine, SamplingEngine) else Block
         self._reader = ThreadPoolExecutor(1) if isinstance(engine, SamplingEngine) else None
@@ -45,8 +45,6 @@ class Blocks:
         if size not in self._distributions:
             counts = corpus.counts(size)
             self._distributions = {size: Distribution.of(counts, settings.subsample, settings.noise_power)}
-        ids = self.order.block(number, self.spans, self.offset)
-        if size < corpus.sizes[-1]:
-            ids = corpus.restrict(ids, size)
+        ids = self.order.block(number, self.spans, self.offset, size)
         key = [self.seed, 2, round(self.offset * 2**31), number]
         return self._sampler(ids, self._distributions[size], key)

@@ -40,10 +40,12 @@ def dictionary_sizes(
 
 
 class Trainer:
-    def __init__(self, corpus: Corpus, state: State, settings: TrainSettings, segment: Segment) -> None:
+    def __init__(
+        self, corpus: Corpus, state: State, settings: TrainSettings, segment: Segment, gpu: int = 0
+    ) -> None:
         self.corpus, self.settings, self.segment = corpus, settings, segment
         self.shape, self.position = state.weights.shape, state.position
-        self.engine = open_engine(state.weights, settings)
+        self.engine = open_engine(state.weights, settings, gpu)
         self.blocks = Blocks(corpus, settings, segment.seed, segment.offset, self.engine)
 
     @property

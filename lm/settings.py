@@ -59,7 +59,9 @@ class TrainSettings:
     threads: int = 1
     """Cores for each variant. A result repeats only with the same number."""
     device: Literal["auto", "cpu", "cuda"] = "auto"
-    """`auto` takes a GPU where there is one."""
+    """`auto` times a few steps on the GPUs and the CPUs, and takes the faster."""
+    engine: Literal["kernels", "torch"] = "kernels"
+    """`kernels` is numba on a CPU and Triton on a GPU. `torch` is slower, and is for trying changes."""
 
     def __post_init__(self) -> None:
         require_ranges(

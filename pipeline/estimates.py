@@ -2,10 +2,7 @@
 
 import math
 import shutil
-import time
 from dataclasses import replace
-
-import numpy as np
 
 from ..breeding.placement import Placement
 from ..data.corpus import Corpus
@@ -18,9 +15,7 @@ from ..infra.records import Record
 from ..infra.runner import Runner
 from ..infra.store import DiskStore
 from ..lm.budget import default_windows, windows_in_pass
-from ..lm.engines import open_engine
-from ..lm.optimiser import step_rates
-from ..lm.state import first_weights
+from ..lm.timing import time_steps
 from .manifest import Manifest
 from .settings import Settings
 
@@ -60,7 +55,8 @@ def estimate(
         f"Corpus: {tokens:,.0f} tokens, {duration(seconds)} to prepare",
     ]
     if placement:
-        windows, rate = train.windows or default_windows(one_pass), _windows_a_second(settings, rows)
+        windows = train.windows or default_windows(one_pass)
+        _, rate = time_steps(settings.model, replace(train, device="cpu"), rows)
         training = windows / rate * math.ceil(placement.variants / placement.side_by_side)
         # A round holds each variant's result and checkpoint, the parents and the merger; the export is text.
         disk += (
@@ -99,17 +95,3 @@ def _sizes(plan: DocumentPlan) -> tuple[float, float]:
             dump = entry.format == "dump" or (source.url and ".xml" in entry.file.name.lower())
             unpacked, text = unpacked + size, text + size * (TEXT_PER_DUMP_BYTE if dump else 1)
     return unpacked, text
-
-
-def _windows_a_second(settings: Settings, rows: int) -> float:
-    shape, train, random = settings.model, replace(settings.train, device="cpu"), np.random.default_rng(0)
-    engine = open_engine(first_weights(rows, shape, train.first_scale, random), train)
-    steps = max(16_384 // train.batch, 1)
-    sizes = (train.batch, shape.window), (train.batch // train.group, train.negatives)
-    words = [(rows ** random.random((steps, *size)) - 1).astype(np.int32) for size in sizes]  # Zipf's law
-    rates = step_rates(np.full(steps, 0.5), np.arange(1, steps + 1), shape, train)
-    engine.train(words[0], words[1], rates)
-    started, done = time.perf_counter(), 0
-    while (seconds := time.perf_counter() - started) < 0.5:
-        done += engine.train(words[0], words[1], rates).size
-    return done / seconds

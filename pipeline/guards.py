@@ -7,7 +7,7 @@ from .manifest import Manifest
 
 CORPUS_SETTINGS = ("extract.", "text.", "dictionary.")
 TRAINING_SETTINGS = ("seed", "model.", "train.", "breeding.")
-WITHOUT_EFFECT = ("train.device", "breeding.watch")
+WITHOUT_EFFECT = ("train.device", "train.engine", "breeding.watch")
 
 
 def refusal(store: Store, reason: str) -> RunFolderError:

@@ -103,7 +103,7 @@ class Job:
             with self._runner() as runner:
                 if self.command:
                     variants = self.settings.breeding.variants if self.goal == "breed" else 1
-                    placement = place(self.settings.train, variants, runner.nodes())
+                    placement = place(self.settings.train, variants, runner)
                 if options.get("dry_run"):
                     from .estimates import estimate
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ..breeding.history import read_rounds, winners
+from ..breeding.history import fallbacks, read_rounds, winners
 from ..data.report import describe
 from ..infra import lock
 from ..infra.messages import duration
@@ -75,6 +75,8 @@ def summary(run: Record) -> str:
             f"variant{'s' * (training['variants'] > 1)}, {training['windows']:,} windows a lineage"
         )
     if run["rounds"]:
+        lines.append(f"Trained on: {', '.join(_devices(run['rounds']))}")
+        lines += [f"  Fall-back from the GPU's kernels: {cause}" for cause in fallbacks(run["rounds"])]
         lines += _round_table(run["rounds"], run["probe"])
         lines.append("Neighbours:")
         lines += [f"  {word}: {' '.join(near)}" for word, *near in run["rounds"][-1]["neighbours"]]
@@ -82,6 +84,16 @@ def summary(run: Record) -> str:
         lines += [f"Vectors: {run['vectors']}", f"Report: {run['run']}/report.html"]
         lines.append(f"Dashboard: wordbreed dashboard {run['run']}")
     return "\n".join(lines)
+
+
+def _devices(rounds: list[Record]) -> list[str]:
+    """Each device that was used, with its engine where the record names it."""
+    used = (
+        finished["device"] + (f" ({candidate['engine']})" if "engine" in candidate else "")
+        for finished in rounds
+        for candidate in finished["candidates"]
+    )
+    return list(dict.fromkeys(used))
 
 
 def _round_table(rounds: list[Record], probe: Record | None) -> list[str]:

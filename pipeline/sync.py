@@ -10,7 +10,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from ..breeding.history import read_rounds, winners
+from ..breeding.history import fallbacks, read_rounds, winners
 from ..infra.records import Record
 from ..infra.settings import TrackingSettings
 from ..infra.store import Store
@@ -122,6 +122,8 @@ def _copy_rounds(
         for candidate in finished["candidates"]:
             _copy_candidate(tracker, parent, finished, candidate, by_name.get(candidate["name"]))
         tracker.log(parent, _round_points(finished))
+        for cause in fallbacks([finished]):
+            tracker.tag(parent, "fallback", cause)
         tracker.tag(parent, SYNCED_TAG, number)
     return True
 
@@ -150,6 +152,8 @@ def _copy_candidate(
         "kind": candidate["kind"],
         "parent": candidate["parent"] or "none",
         "dictionary": finished["dictionary"],
+        "device": finished["device"],
+        **{key: candidate[key] for key in ("engine", "fallback") if candidate.get(key)},
         **({"merged_from": " ".join(candidate["sources"])} if "sources" in candidate else {}),
     }
     scores = {

@@ -2,9 +2,9 @@
 #   docker build -f infra/deploy/Dockerfile -t wordbreed:0.1.0 .
 FROM python:3.11-slim-bookworm
 
-# KubeRay's health checks call wget.
+# KubeRay's health checks call wget, and Triton compiles its GPU launcher with gcc.
 RUN apt-get update \
-    && apt-get install -y --no-install-recommends wget \
+    && apt-get install -y --no-install-recommends gcc libc6-dev wget \
     && rm -rf /var/lib/apt/lists/*
 
 # For GPUs: --build-arg TORCH_INDEX=https://pypi.org/simple

@@ -26,6 +26,9 @@ NO_STEPS = np.zeros((0, 4), np.float32)
 
 
 class CpuEngine:
+    name = "numba"
+    fallback: str | None = None
+
     def __init__(self, weights: Weights, settings: TrainSettings) -> None:
         self.settings, self.shape = settings, weights.shape
         window, dimensions, hidden = self.shape.window, self.shape.dimensions, self.shape.hidden

@@ -1,4 +1,4 @@
-"""Does the fast engine agree with the reference, on this card and at this shape?
+"""Do the Triton kernels agree with the torch engine, on this GPU and at this shape?
 
 It works on a small made-up network whose weights have so few bits that its scores are exact. No unit or
 hinge then flips by rounding, so the two agree to about 0.2%, and a fault has no noise to hide in.
@@ -13,16 +13,16 @@ import torch
 from ...data.corpus import PADDING
 from .. import validation
 from ..engines import Engine
-from ..reference import ReferenceEngine
 from ..sampler import Block, Distribution
 from ..settings import ModelSettings, TrainSettings
 from ..state import Floats, Weights, first_weights
+from ..torch_engine import TorchEngine
 from .engine import GpuEngine
 from .step import MOST_WINDOWS
 
 TOLERANCE = 0.02
 WORDS, WINDOWS = 300, 320
-MOST_NUMBERS = 2**24  # in the reference's copies of the windows
+MOST_NUMBERS = 2**24  # in the torch engine's activations
 
 
 def faults(shape: ModelSettings, settings: TrainSettings, device: str) -> list[str]:
@@ -30,10 +30,10 @@ def faults(shape: ModelSettings, settings: TrainSettings, device: str) -> list[s
 
 
 def errors(shape: ModelSettings, settings: TrainSettings, device: str) -> dict[str, float]:
-    """How far each result is from the reference's, as a part of its size."""
+    """How far each result is from the torch engine's, as a part of its size."""
     random = np.random.default_rng(0)
     start = trial_weights(shape, random)
-    fast, slow = GpuEngine(start, settings, device), ReferenceEngine(start, settings)
+    fast, slow = GpuEngine(start, settings, device), TorchEngine(start, settings)
 
     counts = 1 / np.arange(1.0, WORDS + 1)
     ids = np.pad(random.choice(WORDS, 4000, p=counts / counts.sum()), 1, constant_values=PADDING)
@@ -58,7 +58,7 @@ def errors(shape: ModelSettings, settings: TrainSettings, device: str) -> dict[s
     found |= move_errors(start, fast, slow)
 
     here, there = draw(1, validation.GROUP, validation.NEGATIVES)
-    expected = ReferenceEngine(_rounded(fast.weights()), settings).losses(*here)
+    expected = TorchEngine(_rounded(fast.weights()), settings).losses(*here)
     return found | {"validation loss": _error(fast.losses(*there), expected)}
 
 

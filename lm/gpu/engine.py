@@ -13,6 +13,9 @@ from .step import Step
 
 
 class GpuEngine:
+    name = "triton"
+    fallback: str | None = None
+
     def __init__(self, weights: Weights, settings: TrainSettings, device: str = "cuda") -> None:
         """The device is `cpu` under Triton's interpreter."""
         self.settings, self.device = settings, device

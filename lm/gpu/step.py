@@ -63,7 +63,7 @@ class Step:
                 self._replay()
             else:
                 self._launch()
-                self._replay = streams.record(self._launch) if self.words.is_cuda else None
+                self._replay = streams.record(self._launch, self.words.device) if self.words.is_cuda else None
         return self.losses[:count]
 
     def _launch(self, *, learn: bool = True) -> None:

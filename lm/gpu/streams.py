@@ -1,5 +1,6 @@
 """All that only a real card runs: copies that overlap training, and steps replayed as a CUDA graph."""
 
+import gc
 import threading
 from collections.abc import Callable
 from functools import cache
@@ -12,8 +13,8 @@ _one_at_a_time = threading.Lock()
 
 
 @cache
-def _copying_stream() -> torch.cuda.Stream:
-    return torch.cuda.Stream()
+def _stream(device: torch.device, purpose: str) -> torch.cuda.Stream:
+    return torch.cuda.Stream(device)
 
 
 def send(tensor: Tensor, device: str) -> Tensor:
@@ -23,13 +24,19 @@ def send(tensor: Tensor, device: str) -> Tensor:
     """
     if device == "cpu":
         return tensor
-    with _one_at_a_time, torch.cuda.stream(_copying_stream()):
+    with _one_at_a_time, torch.cuda.stream(_stream(torch.device(device), "copying")):
         return tensor.to(device)
 
 
-def record(launch: Callable[[], None]) -> Callable[[], None]:
+def record(launch: Callable[[], None], device: torch.device) -> Callable[[], None]:
     """What `launch` would launch, as one call. Nothing runs yet. Its kernels must have run before."""
-    graph = torch.cuda.CUDAGraph()
-    with _one_at_a_time, torch.cuda.graph(graph, capture_error_mode="thread_local"):
-        launch()
+    # torch's own capture stream stays on the first GPU that the process used.
+    graph, stream, collecting = torch.cuda.CUDAGraph(), _stream(device, "capture"), gc.isenabled()
+    gc.disable()  # an earlier graph that is collected during a capture spoils it
+    try:
+        with _one_at_a_time, torch.cuda.graph(graph, stream=stream, capture_error_mode="thread_local"):
+            launch()
+    finally:
+        if collecting:
+            gc.enable()
     return graph.replay

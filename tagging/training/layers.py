@@ -95,9 +95,8 @@ class Dropout(nn.Module):
         size = rows.numel()
         if len(self.mask) < 2 * size:
             self.mask = functional.dropout(torch.ones(3 * size, device=rows.device), self.share)
-            self.masks = {torch.float32: self.mask, torch.bfloat16: self.mask.bfloat16()}
         start = int(torch.randint(len(self.mask) - size, ()))
-        return rows * self.masks[rows.dtype][start : start + size].view_as(rows)
+        return rows * self.mask[start : start + size].view_as(rows).to(rows.dtype)
 
 
 class BothWays(nn.Module):
@@ -114,8 +113,10 @@ class BothWays(nn.Module):
                     parameter[units : 2 * units] += 1  # the forget gates start open
 
     def forward(self, rows: Tensor, grid: Tensor, cells: Tensor) -> Tensor:
-        rows = padded(rows)
-        states = (lstm(gather(rows, grid[way]))[0] for way, lstm in enumerate(self.ways))
+        # On a GPU, autocast runs an LSTM in float16 whatever type it was given, and small gradients vanish.
+        rows = padded(rows.float() if rows.is_cuda else rows)
+        with torch.autocast("cuda", enabled=False):
+            states = [lstm(gather(rows, grid[way]))[0] for way, lstm in enumerate(self.ways)]
         return torch.cat([gather(each.flatten(0, 1), cells[way]) for way, each in enumerate(states)], 1)
 
 

@@ -2,11 +2,8 @@ import numpy as np
 import pytest
 
 from wordbreed.breeding.genes import FIRST_STRIDE, Genes, children, next_stride, search_space
-from wordbreed.breeding.placement import place
 from wordbreed.breeding.selection import compare, indifferent_to_higher_rates, ranked
 from wordbreed.infra.errors import SettingsError
-from wordbreed.infra.runner import Node
-from wordbreed.lm.settings import TrainSettings
 
 FIRST = Genes(vector_rate=1.0, dense_rate=0.01, window=3, hidden=8, dimensions=10)
 SPACE = {
@@ -95,13 +92,3 @@ def test_the_stride_widens_only_until_higher_rates_first_hurt(stride, rate, loss
         for rate, loss in ((1, 0.9), (rate, loss))
     ]
     assert next_stride(stride, FIRST, FIRST, indifferent_to_higher_rates(candidates)) == expected
-
-
-def test_placement_follows_the_nodes():
-    nodes = [Node(0, 0), Node(8, 1)]
-    shared = place(TrainSettings(), 3, nodes)
-    assert (shared.device, shared.side_by_side) == ("cuda", 3)
-    assert 0.33 < shared.gpus <= 1 / 3
-    assert place(TrainSettings(device="cpu", threads=4), 3, nodes).side_by_side == 2
-    with pytest.raises(SettingsError, match="no GPU"):
-        place(TrainSettings(device="cuda"), 3, [Node(8, 0)])

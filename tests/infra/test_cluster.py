@@ -11,7 +11,7 @@ from wordbreed.infra import stopping
 from wordbreed.infra.cluster import open_runner
 from wordbreed.infra.errors import InputError, SettingsError, Stopped, WordbreedError
 from wordbreed.infra.ray_session import ray_session
-from wordbreed.infra.runner import Advance, Checkpoint, Finished, Runner, Unit
+from wordbreed.infra.runner import Advance, Checkpoint, Finished, Notice, Runner, Unit
 from wordbreed.infra.settings import ClusterSettings
 from wordbreed.infra.store import open_store
 
@@ -88,6 +88,15 @@ def test_retries_are_bounded(ray, tmp_path):
 def test_a_workers_error_reaches_the_user_as_it_is(ray, tmp_path):
     with pytest.raises(InputError, match=r"^a\.txt is odd$"):
         on_ray(tmp_path, [Unit("bad", reject)])
+
+
+def test_a_workers_warning_reaches_the_user_once(ray, tmp_path, capsys):
+    def warn(task):
+        yield Notice("engine", "No C compiler.")
+        yield Finished({})
+
+    on_ray(tmp_path, [Unit(name, warn) for name in "ab"])
+    assert capsys.readouterr().err.count("Warning: No C compiler.") == 1
 
 
 def test_a_request_that_no_node_can_meet_fails_at_once(ray, tmp_path):

@@ -2,8 +2,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from reference_network import ReferenceEngine
 
-from wordbreed.lm.reference import ReferenceEngine
 from wordbreed.lm.reshaping import merge, resize, respell
 from wordbreed.lm.settings import ModelSettings, TrainSettings
 from wordbreed.lm.state import first_weights

@@ -1,3 +1,4 @@
+import queue
 from types import SimpleNamespace
 
 import numpy as np
@@ -5,6 +6,7 @@ import pytest
 
 from wordbreed.data.corpus import PADDING, UNKNOWN, Shard
 from wordbreed.infra.errors import InputError
+from wordbreed.lm import reading
 from wordbreed.lm.reading import ReadingOrder
 from wordbreed.lm.sampler import Block, Distribution
 
@@ -51,7 +53,7 @@ def numbered_corpus(lengths, weights, sentence):
         ids[::sentence] = ids[-1] = PADDING
         shards[Shard(str(index), length, weight)] = ids
         start += length
-    return SimpleNamespace(shards=list(shards), tokens=shards.get)
+    return SimpleNamespace(shards=list(shards), tokens=shards.get, sizes=(2**30,))
 
 
 def times_read(order, passes, offset=0.0):
@@ -75,3 +77,20 @@ def test_weights_say_how_often_a_source_is_read_and_none_of_it_is_left_out():
     for shard, times in zip(corpus.shards, (1, 8), strict=True):
         ids = corpus.tokens(shard)
         assert (read[ids[ids != PADDING]] == times).all()
+
+
+def test_a_gpus_reader_fetches_the_next_pool_before_it_is_needed(monkeypatch):
+    monkeypatch.setattr(reading, "SHARDS_IN_POOL", 2)
+    fetched = queue.Queue()
+
+    def tokens(shard):
+        fetched.put(shard.name)
+        return np.full(shard.length, 9, np.int32)
+
+    shards = [Shard(str(number), 4 * reading.SPAN) for number in range(6)]
+    corpus = SimpleNamespace(shards=shards, tokens=tokens, sizes=(5, 10), pieces_model=None)
+    order = reading.ReadingOrder(corpus, 0, fetch_ahead=True)
+    assert set(order.block(0, 4, size=5).tolist()) == {PADDING, UNKNOWN}
+    assert {fetched.get(timeout=30) for _ in range(4)} == {shard.name for shard in order.shards[:4]}
+    assert set(order.block(2, 4).tolist()) == {PADDING, 9}
+    assert {fetched.get(timeout=30) for _ in range(2)} == {shard.name for shard in order.shards[4:]}

@@ -9,15 +9,21 @@ import sqlite3
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 
 import psutil
 import pytest
 
 import wordbreed
+from wordbreed.breeding.placement import place
 from wordbreed.infra.cluster import open_runner
+from wordbreed.infra.errors import Unavailable
 from wordbreed.infra.ray_session import loopback_only
+from wordbreed.infra.runner import Unit
+from wordbreed.infra.settings import ClusterSettings
 from wordbreed.infra.store import open_store
+from wordbreed.lm.settings import TrainSettings
 
 KILLS = int(os.environ.get("WORDBREED_KILLS", "6"))
 VECTORS = "export/vectors.txt"
@@ -139,13 +145,7 @@ def test_random_kills_change_no_byte_on_disk_or_on_s3(cluster, s3_bucket, toy_te
     print(f"{kills} kills in {runs} runs")
 
 
-def test_gpus_are_placed_by_the_clusters_resources_and_sigterm_saves(
-    cluster, toy_text, toy_settings, tmp_path
-):
-    from wordbreed.breeding.placement import place
-    from wordbreed.infra.runner import Unit
-    from wordbreed.lm.settings import TrainSettings
-
+def test_sigterm_saves_on_a_cluster(cluster, toy_text, toy_settings, tmp_path):
     settings = toy_settings | {"workers": 0, "train.windows": 10**10}
     driver = subprocess.Popen(job(toy_text, tmp_path / "run", settings, "--ray", cluster.address))
     try:
@@ -160,13 +160,45 @@ def test_gpus_are_placed_by_the_clusters_resources_and_sigterm_saves(
         driver.kill()
     assert list((tmp_path / "run").rglob("*.checkpoint.json"))
 
-    def report(task):
-        import ray
 
-        return {"gpus": ray.get_gpu_ids(), "share": ray.get_runtime_context().get_assigned_resources()["GPU"]}
+def gpu_in_use(task):
+    """As CUDA does, a process looks at the visible GPUs once."""
+    import ray
 
-    cluster.grow(num_cpus=2, num_gpus=1)  # Ray's GPUs are only numbers
-    with open_runner(open_store(tmp_path / "cards"), address=cluster.address) as runner:
-        placement = place(TrainSettings(), 2, runner.nodes())
-        units = [Unit(name, report, cpus=placement.cpus, gpus=placement.gpus) for name in "ab"]
-        assert runner.run("Test", units) == [{"gpus": [0], "share": 0.5}] * 2
+    visible = vars(os).setdefault("first_visible", os.environ.get("CUDA_VISIBLE_DEVICES")).split(",")
+    time.sleep(0.3)
+    return {"given": str(ray.get_gpu_ids()[0]), "used": visible[task.gpu], "process": os.getpid()}
+
+
+def test_a_cluster_grows_gpus_and_each_unit_uses_the_one_given(cluster, tmp_path, monkeypatch, capsys):
+    from ray._raylet import GcsClient
+    from ray.core.generated.autoscaler_pb2 import ClusterConfig, NodeGroupConfig
+
+    settings = ClusterSettings(node_seconds=1)
+    with open_runner(open_store(tmp_path), address=cluster.address, settings=settings) as runner:
+        runner.ray.cloudpickle.register_pickle_by_value(sys.modules[__name__])
+        with pytest.raises(Unavailable, match="None joined"):
+            runner.call(Unit("early", gpu_in_use, gpus=1))
+        assert "Waiting up to 1 s" in capsys.readouterr().err
+
+        # What an autoscaler reports: the variants then ask for whole GPUs, although none is up.
+        group = NodeGroupConfig(resources={"CPU": 3, "GPU": 3}, max_count=1)
+        GcsClient(cluster.address).report_cluster_config(
+            ClusterConfig(node_group_configs=[group]).SerializeToString()
+        )
+        placement = place(TrainSettings(), 3, runner)
+        assert (placement.device, placement.gpus) == ("cuda", 1)
+
+        monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "7,2,5")  # Ray's GPUs are only numbers
+        runner.settings = ClusterSettings(node_seconds=30)
+        with ThreadPoolExecutor(1) as driver:
+            first = driver.submit(runner.call, Unit("waits", gpu_in_use, gpus=1))
+            time.sleep(1)
+            cluster.grow(num_cpus=3, num_gpus=3)
+            seen = [first.result()]
+        for size in (3, 2, 3, 1, 3, 2, 3):
+            seen += runner.run(
+                "Test", [Unit(f"unit-{len(seen) + n}", gpu_in_use, gpus=1) for n in range(size)]
+            )
+    assert all(each["used"] == each["given"] for each in seen)
+    assert len({(each["process"], each["given"]) for each in seen}) > len({each["process"] for each in seen})

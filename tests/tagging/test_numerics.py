@@ -10,7 +10,7 @@ from wordbreed.tagging.features import Encoded
 from wordbreed.tagging.layout import Layout, Passages, _grid
 from wordbreed.tagging.schemes import iobes, spans_of
 from wordbreed.tagging.tagger import Head
-from wordbreed.tagging.training.layers import BothWays, max_over_positions
+from wordbreed.tagging.training.layers import BothWays, Dropout, max_over_positions
 from wordbreed.tagging.training.losses import sentence_loss
 from wordbreed.tagging.training.optimiser import AdamW
 from wordbreed.tagging.viterbi import Viterbi, allowed_transitions
@@ -147,3 +147,9 @@ def test_the_optimiser_matches_torchs_class_when_gradients_come_and_go():
         optimiser.step(1 / step)
         reference.step()
     torch.testing.assert_close(ours, theirs)
+
+
+def test_dropout_keeps_the_type_that_a_gpus_autocast_gives():
+    dropped = Dropout(0.5)(torch.ones(100, 20, dtype=torch.float16))
+    assert dropped.dtype == torch.float16
+    assert set(dropped.unique().tolist()) == {0, 2}

@@ -5,10 +5,10 @@ import sys
 
 import numpy as np
 import pytest
+from reference_network import ReferenceEngine
 
 from wordbreed.lm.cpu.engine import CpuEngine
 from wordbreed.lm.cpu.products import BFLOAT16
-from wordbreed.lm.reference import ReferenceEngine
 from wordbreed.lm.settings import ModelSettings, TrainSettings
 from wordbreed.lm.state import first_weights
 

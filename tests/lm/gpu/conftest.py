@@ -1,13 +1,15 @@
-"""These tests run on a card where there is one, and otherwise in Triton's interpreter."""
+"""These tests run on a GPU where there is one, and otherwise in Triton's interpreter."""
 
 import pytest
 import torch
 
 from wordbreed.lm import blocks, validation
-from wordbreed.lm.gpu import card
+from wordbreed.lm.gpu import selection
 
 try:
-    from wordbreed.lm.gpu import check, engine, interpreter
+    from triton_interpreter import interpret_kernels
+
+    from wordbreed.lm.gpu import check, engine
 except ImportError as error:
     if error.name != "triton":
         raise
@@ -23,11 +25,13 @@ except ImportError as error:
 @pytest.fixture
 def device(monkeypatch):
     """Where the kernels run. `train.device = "cuda"` leads there too."""
-    card._obstacle.cache_clear()
+    selection._obstacle.cache_clear()
     if torch.cuda.is_available():
         return "cuda"
-    interpreter.interpret_kernels()
-    monkeypatch.setattr(card, "open_card", lambda *given: engine.GpuEngine(*given, "cpu"))
+    interpret_kernels()
+    monkeypatch.setattr(
+        selection, "open_gpu", lambda weights, settings, _: engine.GpuEngine(weights, settings, "cpu")
+    )
     # The interpreter scores about a thousand pairs a second.
     monkeypatch.setattr(check, "WINDOWS", 32)
     monkeypatch.setattr(check, "WORDS", 100)

@@ -4,22 +4,23 @@ import numpy as np
 import pytest
 import torch
 
-from wordbreed.lm.gpu import card, check
+from wordbreed.lm.gpu import check, selection
 from wordbreed.lm.gpu.engine import GpuEngine
 from wordbreed.lm.gpu.sampler import GpuBlock
 from wordbreed.lm.gpu.step import Step
-from wordbreed.lm.reference import ReferenceEngine
 from wordbreed.lm.settings import ModelSettings, TrainSettings
+from wordbreed.lm.torch_engine import TorchEngine
 
 SETTINGS = TrainSettings(negatives=3)
 WEIGHTS = check.trial_weights(ModelSettings(3, 8, 16), np.random.default_rng(0))
 
 
-def test_a_sound_engine_is_checked_once(device, monkeypatch, capsys):
-    assert isinstance(card.checked_engine(WEIGHTS, SETTINGS, device), GpuEngine)
+def test_a_sound_engine_is_checked_once(device, monkeypatch):
+    assert isinstance(selection.checked_engine(WEIGHTS, SETTINGS, device), GpuEngine)
     monkeypatch.delattr(check, "faults")
-    assert isinstance(card.checked_engine(WEIGHTS, replace(SETTINGS, vector_rate=0.1), device), GpuEngine)
-    assert capsys.readouterr().err == ""
+    assert isinstance(
+        selection.checked_engine(WEIGHTS, replace(SETTINGS, vector_rate=0.1), device), GpuEngine
+    )
 
 
 def lose_a_copy_of_the_hot_rows(step, update):
@@ -46,11 +47,12 @@ def forget_the_decay(step, update):
         (forget_the_decay, "vectors"),
     ],
 )
-def test_a_wrong_step_never_trains(device, monkeypatch, capsys, fault, symptom):
+def test_a_wrong_step_never_trains(device, monkeypatch, fault, symptom):
     update = Step._update
     monkeypatch.setattr(Step, "_update", lambda step: fault(step, update))
-    assert isinstance(card.checked_engine(WEIGHTS, SETTINGS, device), ReferenceEngine)
-    assert symptom in capsys.readouterr().err
+    engine = selection.checked_engine(WEIGHTS, SETTINGS, device)
+    assert isinstance(engine, TorchEngine)
+    assert symptom in engine.fallback
 
 
 def test_wrong_draws_are_noticed(device, monkeypatch):
@@ -58,7 +60,7 @@ def test_wrong_draws_are_noticed(device, monkeypatch):
     assert "draws" in check.faults(WEIGHTS.shape, SETTINGS, device)
 
 
-def test_an_old_card_is_named(monkeypatch):
+def test_an_old_gpu_is_named(monkeypatch):
     monkeypatch.setattr(torch.cuda, "get_device_capability", lambda: (7, 5))
     monkeypatch.setattr(torch.cuda, "get_device_name", lambda: "Tesla T4")
-    assert "Tesla T4" in card._obstacle.__wrapped__(WEIGHTS.shape, SETTINGS, "cuda")
+    assert "Tesla T4" in selection._obstacle.__wrapped__(WEIGHTS.shape, SETTINGS, "cuda")

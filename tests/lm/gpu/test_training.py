@@ -4,11 +4,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+from reference_network import ReferenceEngine
 
 from wordbreed.lm import blocks
 from wordbreed.lm.gpu import check
 from wordbreed.lm.gpu.engine import GpuEngine
-from wordbreed.lm.reference import ReferenceEngine
 from wordbreed.lm.segment import Segment, Trainer
 from wordbreed.lm.settings import ModelSettings, TrainSettings
 from wordbreed.lm.state import State, first_weights
@@ -20,7 +20,7 @@ on_a_card = pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
 def with_reference(monkeypatch, *given):
     """A trainer that samples on the host, as a CPU does, and steps with autograd."""
     with monkeypatch.context() as patch:
-        patch.setattr("wordbreed.lm.segment.open_engine", ReferenceEngine)
+        patch.setattr("wordbreed.lm.segment.open_engine", lambda *given: ReferenceEngine(*given[:2]))
         return Trainer(*given)
 
 
