@@ -22,7 +22,7 @@ from wordbreed.breeding.plan import Plan
 from wordbreed.breeding.rounds import Rounds
 from wordbreed.breeding.units import SHORT_RUN_STEPS
 from wordbreed.infra.runner import Runner
-from wordbreed.lm.vectors.run_export import write_run_export
+from wordbreed.pipeline.exporting import write_run_export
 from wordbreed.pipeline.settings import decode
 
 BASE = {"train.windows": 20_000_000, "tracking.enabled": False, "workers": 1}

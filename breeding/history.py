@@ -8,10 +8,11 @@ training/<fingerprint>/round-0003/2-<sum>.safetensors   its checkpoint, kept whi
 from collections.abc import Iterable, Iterator
 from itertools import count
 
-from ..infra.records import Record, check_version
+from ..infra.records import Record, RecordFormat
 from ..infra.store import Store
 
 VERSION = 1
+ROUND_FORMAT = RecordFormat(VERSION, ("number", "dictionary", "candidates", "winners"))
 MERGED = "merged"
 
 
@@ -26,10 +27,10 @@ def round_folder(training: str, number: int) -> str:
 def read_rounds(store: Store, training: str, first: int = 1) -> Iterator[Record]:
     """The finished rounds in order, one at a time."""
     for number in count(first):
-        record = store.record(f"{round_folder(training, number)}.json")
+        record = store.record(f"{round_folder(training, number)}.json", ROUND_FORMAT)
         if record is None:
             return
-        yield check_version(record, VERSION, store.uri)
+        yield record
 
 
 def winners(finished: Record) -> list[Record]:

@@ -1,6 +1,6 @@
 """What a whole training is: all that decides its result, with the budget worked out."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,8 +10,10 @@ from ..lm.budget import default_windows, operations, windows_in_pass
 from ..lm.segment import Segment, dictionary_sizes
 from ..lm.settings import ModelSettings, TrainSettings
 from .genes import Genes
-from .history import VERSION, training_folder
+from .history import training_folder
 from .settings import BreedingSettings
+
+RECIPE = 1  # raised when the same corpus and settings train other vectors
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,8 @@ class Plan:
     train: TrainSettings
     breeding: BreedingSettings
     origin: Origin | None
+    fingerprint: str
+    """Names the training. One that has begun keeps its own, whatever a later release would compute."""
 
     @staticmethod
     def of(
@@ -39,19 +43,15 @@ class Plan:
         train: TrainSettings,
         breeding: BreedingSettings,
         origin: Origin | None = None,
+        repeats: str | None = None,
     ) -> "Plan":
+        """`repeats` is the fingerprint of an equal training, beside which this one needs its own name."""
         windows = train.windows or default_windows(windows_in_pass(corpus, train))
         # A continued run already knows the common words.
         train = replace(train, windows=windows, curriculum=0.0 if origin else train.curriculum)
-        return Plan(corpus.record, seed, model, train, breeding, origin)
-
-    @property
-    def fingerprint(self) -> str:
-        train, breeding = asdict(replace(self.train, device="auto")), replace(self.breeding, watch=())
-        del train["engine"]  # like the device, it changes only the rounding
-        return fingerprint(
-            VERSION, self.corpus["fingerprint"], self.seed, self.model, train, breeding, self.origin
-        )
+        deciding = replace(train, device="auto", engine="kernels"), replace(breeding, watch=())
+        name = fingerprint(RECIPE, corpus.fingerprint, seed, model, *deciding, origin, repeats)
+        return Plan(corpus.record, seed, model, train, breeding, origin, name)
 
     @property
     def folder(self) -> str:

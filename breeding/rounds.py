@@ -145,5 +145,5 @@ class Rounds:
         if self.last:
             kept = {winner["file"] for winner in winners(self.last)}
             for number in (self.last["number"] - 1, self.last["number"]):
-                names = self.store.names(round_folder(self.plan.folder, number))
+                names = self.store.written(round_folder(self.plan.folder, number))
                 self.store.delete(*(name for name in names if name not in kept))

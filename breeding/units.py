@@ -15,7 +15,7 @@ from ..lm.budget import windows_in_pass
 from ..lm.engines import explaining_gpu_memory, open_engine
 from ..lm.reshaping import merge, resize, respell
 from ..lm.segment import Trainer
-from ..lm.state import Position, State, first_weights
+from ..lm.state import Position, State, first_weights, load_state
 from ..lm.validation import Pairs
 from .genes import Genes
 from .plan import Plan
@@ -24,10 +24,6 @@ CURVE_POINTS = 10
 SHORT_RUN_STEPS = 5000
 USEFUL_READINGS = 2
 SECONDS_BETWEEN_REPORTS = 1.0
-
-
-def load_state(store: Store, name: str) -> State:
-    return State.load(store.fetch_verified(name))
 
 
 def _save(store: Store, stem: str, state: State) -> str:

@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from .files import Ids
-from .interning import KIND_BITS, LINE_FEED, SLACK, Interner, lay_out
+from .interning import KIND_BITS, LINE_FEED, SLACK, Interner, count_lines, lay_out, tally_chunks
 from .normaliser import SPECIALS, Normaliser
 from .sentences import KINDS, KNOWN, STATES, kind_of, step
 from .tokens import UNSPLIT, token_pattern, whole_word
@@ -34,7 +34,8 @@ class Tokens:
     spelling: Ids
     """The tokens of each distinct chunk in turn, as `id << KIND_BITS | kind`, and a 0 after each chunk."""
     forms: pa.Table
-    """The `id`, `surface`, `key` and `count` of each distinct token. Ids count from 1."""
+    """The `id`, `surface`, `key` and `count` of each distinct token, and the fewest `documents` that can
+    hold it. Ids count from 1."""
 
     def ids(self, renamed: Ids | None = None) -> Ids:
         """The tokens' ids, or `renamed[id]`, with one 0 between sentences and at both ends."""
@@ -48,9 +49,12 @@ class Tokens:
 
 def tokenise(texts: Iterable[pa.Array], normaliser: Normaliser, *, tokenised: bool = False) -> Tokens:
     """The same tokens and sentences as `normaliser` finds in each string of the arrays."""
-    chunks = Interner()
+    chunks, lines_in_documents = Interner(), [np.zeros(0, np.int64)]
     for array in texts:
-        chunks.add(_with_slack(array, "\n"))
+        chunks.add(text := _with_slack(array, "\n"))
+        ends = np.append(np.cumsum(pc.binary_length(array).to_numpy() + 1, dtype=np.int64), len(text))
+        lines_in_documents.append(np.empty_like(ends))
+        count_lines(np.frombuffer(text, np.uint8), ends, lines_in_documents[-1])
     # To save matches, a run of plain words is one, and any other token takes the line feed after it along.
     token = (UNSPLIT if tokenised else token_pattern()).pattern
     pattern = re.compile(f"(?:{whole_word()}\n)++|(?:{token})\n?")
@@ -63,10 +67,18 @@ def tokenise(texts: Iterable[pa.Array], normaliser: Normaliser, *, tokenised: bo
     numbers = np.arange(len(surfaces) + 1, dtype=np.int32)
     packed = numbers << KIND_BITS | (0 if tokenised else np.insert(kinds, 0, 0))
 
-    repeats = np.zeros(len(distinct) + 1, np.int64)
-    np.add.at(repeats, chunks.ids(), 1)  # bincount would first copy the ids to 64 bits
-    counts = np.bincount(spelling, np.repeat(repeats[1:], np.diff(_starts(spelling))), len(numbers))
-    forms = {"id": numbers[1:], "surface": surfaces, "key": keys, "count": counts[1:].astype(np.int64)}
+    tallies = np.zeros((len(distinct) + 1, 3), np.int32)
+    tally_chunks(chunks.ids(), np.concatenate(lines_in_documents), tallies)
+    of_tokens = np.repeat(tallies[1:, :2], np.diff(_starts(spelling)), axis=0)
+    counts, documents = np.bincount(spelling, of_tokens[:, 0], len(numbers)), np.zeros_like(numbers)
+    np.maximum.at(documents, spelling, of_tokens[:, 1])  # not a sum: `Paris` and `Paris,` share documents
+    forms = {
+        "id": numbers[1:],
+        "surface": surfaces,
+        "key": keys,
+        "count": counts[1:].astype(np.int64),
+        "documents": documents[1:],
+    }
     return Tokens(chunks.ids(), packed[spelling], pa.table(forms))
 
 

@@ -5,7 +5,6 @@ from typing import Any
 
 import numba
 import numpy as np
-from numba.core.caching import FunctionCache
 from numpy.typing import NDArray
 
 Bytes = NDArray[np.uint8]
@@ -20,17 +19,4 @@ helper = _njit(**OPTIONS, no_cpython_wrapper=True, no_cfunc_wrapper=True)
 
 def compiled(function: Callable[..., Any]) -> Any:
     """For a function that Python calls. Its machine code is kept on disk."""
-    dispatcher = _njit(function, cache=True, **OPTIONS)
-    dispatcher._cache = _QuickCache(function)
-    return dispatcher
-
-
-class _QuickCache(FunctionCache):
-    """numba's own cache first refreshes the compiler, which imports scipy. Stored loops need neither."""
-
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        context.refresh = lambda: None
-        try:
-            return super().load_overload(signature, context)
-        finally:
-            del context.refresh
+    return _njit(function, cache=True, **OPTIONS)

@@ -11,11 +11,12 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from ..infra.records import Record, check_version
+from ..infra.records import Record
 from ..infra.store import Store
-from .files import VERSION, Ids, load_table, map_ids
+from .files import Ids, load_table, map_ids
 from .normaliser import Normaliser
 from .pieces import Pieces
+from .privacy import MENTIONS_IN_A_DOCUMENT, shareable
 from .ragged import Ragged
 
 PADDING = 0
@@ -32,7 +33,7 @@ class Shard:
 
 class Corpus:
     def __init__(self, store: Store, record: Record) -> None:
-        self.store, self.record = store, check_version(record, VERSION, store.uri)
+        self.store, self.record = store, record
         self.fingerprint: str = record["fingerprint"]
         self.normaliser = Normaliser.from_record(record["normaliser"])
         # Rows in each stage, PADDING and UNKNOWN included.
@@ -77,8 +78,11 @@ class Corpus:
         return restricted
 
     def surface_forms(self) -> Iterator[tuple[str, int, int]]:
-        """Each spelling in the training text that has a row: itself, the row, its count. Commonest first."""
-        for batch in load_table(self.store, self.record["surfaces"]).to_batches(65_536):
+        """Each spelling that may be exported: itself, its row, its count. Commonest first."""
+        forms = load_table(self.store, self.record["surfaces"])
+        if "recipe" not in self.record:  # the first releases kept every spelling, and counted no documents
+            forms = shareable(forms, forms["count"].to_numpy() // MENTIONS_IN_A_DOCUMENT)
+        for batch in forms.to_batches(65_536):
             yield from zip(*(batch[name].to_pylist() for name in ("surface", "row", "count")), strict=True)
 
     def _spelling(self, size: int) -> Ragged:

@@ -18,6 +18,7 @@ from .bulk import string_buffers, tokenise
 from .files import load_table, save_ids, save_table
 from .held_out import split_texts
 from .normaliser import Normaliser
+from .privacy import shareable
 from .settings import TextSettings
 
 BATCH_BYTES = 42 << 20
@@ -111,7 +112,7 @@ def merge(
     """`counted` has each batch's forms, its weight, and the stages of additions that it belongs to."""
     tables: list[pa.Table] = []
     for name, weight, additions in counted:
-        table = load_table(task.store, name, ["surface", "key", "count"], buckets)
+        table = load_table(task.store, name, ["surface", "key", "documents", "count"], buckets)
         counts = table["count"].to_numpy()
         table = table.append_column("weighted", [counts * weight])
         for stage, belongs in enumerate(additions):
@@ -120,13 +121,15 @@ def merge(
         if sum(map(len, tables[1:])) > max(len(tables[0]), ROWS_PER_MERGE):
             tables = [_summed(pa.concat_tables(tables), "surface")[0]]
     forms = _summed(pa.concat_tables(tables), "surface")[0] if tables[1:] else tables[0]
-    keys, key_of_form = _summed(forms.drop_columns("surface"), "key")
+    keys, key_of_form = _summed(forms.drop_columns(["surface", "documents"]), "key")
     eligible = is_eligible(keys, wanted.min_count) if wanted.whole_words else True
     listed = load_table(task.store, wanted.listed)["key"]
     kept = pc.is_in(keys["key"], listed).to_numpy()
     for column in keys.column_names[2:]:
         kept = kept | is_commonest(keys[column].to_numpy() * eligible, wanted.most)
-    forms = forms.select(["surface", "key", "count"]).filter(kept[key_of_form])
+    forms = shareable(
+        forms.select(["surface", "key", "count"]), forms["documents"].to_numpy() * kept[key_of_form]
+    )
     return {
         "keys": save_table(task.store, f"{stem}-keys", keys.filter(kept)),
         "forms": save_table(task.store, f"{stem}-forms", forms),

@@ -97,7 +97,7 @@ def choose_words(
 
 
 def write_surfaces(task: Task, folder: str, merged: Sequence[Record], dictionary: Record) -> Record:
-    """The spellings of the dictionary's words in the text, commonest first."""
+    """Store the spellings of the dictionary's words that may be exported, commonest first."""
     forms = pa.concat_tables(load_table(task.store, share["forms"]) for share in merged)
     keys = forms["key"]
     if dictionary["pieces"]:  # a piece stands for a surface form only if it is the whole word

@@ -9,27 +9,28 @@ from collections import Counter
 from collections.abc import Iterator
 
 from ..infra.errors import InputError
-from ..infra.records import Record, check_version
+from ..infra.records import Record
 from ..infra.runner import Runner, Unit
 from ..infra.store import Store
 from .duplicates import ROWS_PER_UNIT, find_duplicates, kept_rows
 from .extraction import extract
-from .files import VERSION, clear_scratch, load_list, load_table, save_list
+from .files import clear_scratch, load_list, load_table, save_list
 from .formats import INDEX, NOTES, SKIPPED
-from .plan import DocumentPlan, Source, jobs, surveyed
+from .plan import RECIPE, DocumentPlan, Source, read_tasks, surveyed
+from .report import STAGE_FORMAT, VERSION
 
 TEMPLATES_REPORTED = 20
 SLOWEST_BYTES_A_SECOND = 100_000  # a huge file that cannot be split is slow, not hung
 
 
 def make_documents(plan: DocumentPlan, runner: Runner) -> Record:
-    folder = f"documents/{plan.fingerprint}"
+    folder = f"documents/{plan.fingerprint()}"
     name = f"{folder}/documents.json"
-    record = runner.store.record(name) or runner.store.commit(
+    record = runner.store.record(name, STAGE_FORMAT) or runner.store.commit(
         name, {**_make(plan, runner, folder), "name": name}
     )
     clear_scratch(runner.store, folder)
-    return check_version(record, VERSION, runner.store.uri)
+    return record
 
 
 def _make(plan: DocumentPlan, runner: Runner, folder: str) -> Record:
@@ -40,9 +41,8 @@ def _make(plan: DocumentPlan, runner: Runner, folder: str) -> Record:
     # Workers need no source's name from the settings, and a URL there may hold credentials.
     plain = dataclasses.replace(settings, weights={}, tokenised=False, wrapped=False)
     for index, source in enumerate(sources):
-        news = any(entry.news for entry in source.entries)
-        for job in jobs(source, settings):
-            args = (f"{folder}/{len(units):05}", job, plain, source.wrapped, news)
+        for job in read_tasks(source, settings):
+            args = (f"{folder}/{len(units):05}", job, plain, source.wrapped)
             name = f"{folder}/scratch/extract-{len(units):05}"
             units.append(Unit(name, extract, args, job.bytes, patience=job.bytes / SLOWEST_BYTES_A_SECOND))
             owners.append(index)
@@ -53,14 +53,18 @@ def _make(plan: DocumentPlan, runner: Runner, folder: str) -> Record:
     _require_text(sources, results)
 
     found = _mark_duplicates(parts, runner, folder) if settings.deduplicate else []
-    dropped, skipped, templates = (_total(results, key) for key in ("dropped", "skipped_files", "templates"))
-    skipped.update(entry.format for source in sources for entry in source.entries if entry.format in SKIPPED)
+    dropped, templates = (_total(results, key) for key in ("dropped", "templates"))
+    skipped = [each for source in sources for each in source.passed_over]
+    skipped += [(e.file.name, e.format) for source in sources for e in source.entries if e.format in SKIPPED]
+    skipped += _skipped(results)
     read = sum(part["documents"] for part in parts) + dropped.total()
     dropped["duplicate"] = sum(share["documents"] for share in found)
     return {
         "version": VERSION,
-        "fingerprint": plan.fingerprint,
+        "recipe": RECIPE,
+        "fingerprint": plan.fingerprint(),
         "parts": save_list(store, f"{folder}/parts", parts),
+        "skipped": save_list(store, f"{folder}/skipped", [{"name": n, "reason": r} for n, r in skipped]),
         "sources": [{"name": s.name, "weight": s.weight, "tokenised": s.tokenised} for s in sources],
         "report": {
             "bytes_in": sum(unit.weight for unit in units),
@@ -68,7 +72,7 @@ def _make(plan: DocumentPlan, runner: Runner, folder: str) -> Record:
             "documents_out": read - dropped.total(),
             "bytes_out": sum(part["bytes"] for part in parts) - sum(share["bytes"] for share in found),
             "dropped": +dropped,
-            "skipped_files": skipped,
+            "skipped_files": Counter(reason for _, reason in skipped),
             "templates_dropped": dict(templates.most_common(TEMPLATES_REPORTED)),
         },
     }
@@ -89,13 +93,18 @@ def _total(results: list[tuple[int, Record]], key: str) -> Counter[str]:
     return total
 
 
+def _skipped(results: list[tuple[int, Record]]) -> list[tuple[str, str]]:
+    """The members of archives that were passed over."""
+    return [(name, reason) for _, result in results for name, reason in result["skipped_files"]]
+
+
 def _require_text(sources: list[Source], results: list[tuple[int, Record]]) -> None:
     fruitful = {owner for owner, result in results if result["parts"]}
     for index, source in enumerate(sources):
         beside = fruitful and all(entry.format in (INDEX, NOTES) for entry in source.entries)
         if index not in fruitful and not beside:
             own = [(owner, result) for owner, result in results if owner == index]
-            passed = _total(own, "dropped") + _total(own, "skipped_files")
+            passed = _total(own, "dropped") + Counter(reason for _, reason in _skipped(own))
             why = ", ".join(f"{reason}: {count:,}" for reason, count in passed.most_common()) or "it is empty"
             raise InputError(
                 f"{source.name} holds no articles or other documents ({why}). Give one that does."
@@ -122,7 +131,7 @@ def _mark_duplicates(parts: list[Record], runner: Runner, folder: str) -> list[R
 
 def document_texts(store: Store, documents: Record, column: str = "text") -> Iterator[str]:
     """The text or title of each document kept, in order. One of over a million characters comes in pieces."""
-    for part in load_list(store, check_version(documents, VERSION, store.uri)["parts"]):
+    for part in load_list(store, documents["parts"]):
         yield from (
             load_table(store, part["text"], [column])[column].filter(kept_rows(store, part)).to_pylist()
         )

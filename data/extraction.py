@@ -16,7 +16,7 @@ from ..infra.records import Record
 from ..infra.runner import Advance, Event, Finished, Task
 from ..infra.store import Store
 from .files import save_table
-from .plan import Job
+from .plan import ReadTask
 from .readers.base import PULSE, Found, Lines, Tally, cut_long
 from .reading import Reading
 from .settings import ExtractSettings
@@ -30,10 +30,10 @@ Rows = tuple[Sequence[bytes], Sequence[bytes], Sequence[bytes], Sequence[bytes],
 
 
 def extract(
-    task: Task, stem: str, job: Job, settings: ExtractSettings, wrapped: bool, news: bool
+    task: Task, stem: str, job: ReadTask, settings: ExtractSettings, wrapped: bool
 ) -> Iterator[Event]:
     tally = Tally()
-    reading = Reading(settings, tally, wrapped, news)
+    reading = Reading(settings, tally, wrapped)
     parts: list[Record] = []
     batches: list[Rows] = []
     size = done = 0

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from ..infra.records import Record, encode
 from ..infra.store import Store
 from ..infra.tensors import save_tensors
+from .report import VERSION
 
-VERSION = 1
 Ids = NDArray[np.int32]
 Offsets = NDArray[np.int64]
 
@@ -64,4 +64,4 @@ def load_list(store: Store, name: str) -> list[Record]:
 
 def clear_scratch(store: Store, folder: str) -> None:
     """Once a stage's record stands, the work that led up to it is of no use."""
-    store.delete(*store.names(f"{folder}/scratch"))
+    store.delete(*store.written(f"{folder}/scratch"))

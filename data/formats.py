@@ -4,15 +4,20 @@ import codecs
 import re
 
 ARCHIVES = ("tar", "zip")
-NEWS = ("newsml", "reuters")
 # What is not read, as the corpus report words it.
 EMPTY, INDEX, NOTES, UNKNOWN = "empty", "a dump's index", "notes on a collection", "unknown format"
-SKIPPED = (EMPTY, INDEX, NOTES, UNKNOWN)
+HIDDEN, OUTPUT = "hidden", "written by Wordbreed"
+SKIPPED = (EMPTY, INDEX, NOTES, UNKNOWN, HIDDEN, OUTPUT)
 
 ROOTS = {b"mediawiki": "dump", b"newsitem": "newsml", b"REUTERS": "reuters"}
 FIRST_TAG = re.compile(rb"<([A-Za-z][\w:.-]*)")
-SUFFIXES = re.compile(r"(?:\.(?:bz2|gz|xz|zst|zstd))*$")
-NOTES_NAME = re.compile(r"(readme|licen[cs]e|copying|notice|(md5|sha\d+)sums?)(\.\w+)?$|_success$")
+SUFFIXES = re.compile(r"(?:\.(?:bz2|gz|lz4|xz|zst|zstd))*$")
+PACKED_NAME = re.compile(r"\.(bz2|gz|lz4|xz|zst|zstd|zip|tar|tgz|tbz2?|txz|parquet)$")
+NOTES_NAME = re.compile(
+    r"(readme|licen[cs]e|copying|notice|(md5|sha\d+)sums?)(\.\w+)?$|_success$"
+    # What Reuters-21578 and RCV1 keep beside their stories.
+    r"|(all-\w+-strings\.lc|cat-descriptions_\d+|feldman-cia-worldfactbook-data|(industry|region|topic)_codes)\.txt$"
+)
 NOT_PROSE = re.compile(r"\.(csv|tsv|html?|xml|dtd|sql|py|sh|toml|ya?ml|md5|sha\d+|conllu|pdf|rtf|tmx)$")
 
 
@@ -48,3 +53,22 @@ def detect(name: str, head: bytes, encoding: str) -> str:
     if binary or NOT_PROSE.search(name) or text.lower().startswith(("<?xml", "<!doctype", "<html")):
         return UNKNOWN
     return "text"
+
+
+def has_lost_its_signature(name: str, head: bytes, compression: str) -> bool:
+    """Whether a file of unknown format is named as a packed one, and so is damaged and not just foreign."""
+    name = name.lower()
+    if compression and not name.endswith((".tgz", ".tbz", ".tbz2", ".txz")):
+        name = SUFFIXES.sub("", name, count=1)
+    return bool(PACKED_NAME.search(name)) and (
+        b"\0" in head or "\ufffd" in head[:64].decode(errors="replace")[:16]
+    )
+
+
+def is_named_as_other_data(name: str) -> bool:
+    return bool(NOT_PROSE.search(SUFFIXES.sub("", name.lower(), count=1)))
+
+
+def is_hidden(relative: str) -> bool:
+    parts = set(relative.split("/")) - {".", ".."}
+    return any(part.startswith(".") or part == "__MACOSX" for part in parts)

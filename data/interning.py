@@ -1,4 +1,4 @@
-"""The two compiled loops of the bulk path. Neither knows what a token is.
+"""The compiled loops of the bulk path. None knows what a token is.
 
 `Interner` numbers the distinct chunks between ASCII white space, so that Python sees each only once.
 `lay_out` replaces each chunk by its tokens, and walks the sentence automaton to place the padding.
@@ -167,6 +167,30 @@ def _intern(
             ids[U(count)] = number
             count += 1
     return -1, count, distinct
+
+
+@compiled
+def count_lines(data: Bytes, ends: Offsets, lines: Offsets) -> None:
+    """Count the line feeds in each document of a text, given where each ends."""
+    for document in range(len(ends)):
+        text, count = data[ends[document - 1] if document else 0 : ends[document]], np.int32(0)
+        for index in range(len(text)):
+            count = np.int32(count + (text[index] == 10))
+        lines[document] = count
+
+
+@compiled
+def tally_chunks(chunks: Ids, lines: Offsets, tallies: Ids) -> None:
+    """Give each distinct chunk a row of `tallies`: its count, its documents, and the last of them."""
+    at = ZERO
+    for document in range(1, len(lines) + 1):
+        left = lines[document - 1]
+        while left:
+            chunk = np.uint32(chunks[at])
+            tallies[chunk, 0] += 1
+            tallies[chunk, 1] += tallies[chunk, 2] != document
+            tallies[chunk, 2] = document
+            at, left = at + ONE, left - (chunk == LINE_FEED)
 
 
 @compiled

@@ -6,7 +6,7 @@
 import dataclasses
 import re
 from collections.abc import Iterable
-from typing import Self
+from typing import Literal, Self
 from unicodedata import is_normalized, normalize
 
 from ..infra.records import Record, check_version
@@ -16,6 +16,7 @@ from .tokens import INVISIBLE, SPACE, token_pattern
 
 VERSION = 1
 SPECIALS = ("PADDING", "UNKNOWN")
+NORMALISED_AT_ONCE = 256  # characters
 Span = tuple[int, int]
 
 CHUNK = re.compile(r"\n|[^\x00-\x20]+")
@@ -35,6 +36,14 @@ PLAIN = {
 }
 FANCY = re.compile("|".join(map(re.escape, PLAIN)))
 PENN = {"''": '"', "-lrb-": "(", "-rrb-": ")", "-lcb-": "{", "-rcb-": "}", "-lsb-": "[", "-rsb-": "]"}
+
+
+def _normalised(form: Literal["NFC", "NFKC"], token: str) -> str:
+    """In parts, since sorting a run of combining marks takes quadratic time. A real word is one part."""
+    if len(token) <= NORMALISED_AT_ONCE:
+        return normalize(form, token)
+    starts = range(0, len(token), NORMALISED_AT_ONCE)
+    return "".join(normalize(form, token[start : start + NORMALISED_AT_ONCE]) for start in starts)
 
 
 class Normaliser:
@@ -87,12 +96,12 @@ class Normaliser:
     def _plain(self, token: str) -> str:
         if not token.isascii():
             # NFKC would turn an acute accent that stands for an apostrophe into a space and a mark.
-            token = normalize("NFKC", token.replace("´", "'"))
+            token = _normalised("NFKC", token.replace("´", "'"))
             if self.settings.language == "arabic":
                 token = ALEFS.sub("ا", token)
         token, silenced = SILENT.subn("", token)
         if silenced:
-            token = normalize("NFC", token) or "-"  # tatweel alone is written as a dash
+            token = _normalised("NFC", token) or "-"  # tatweel alone is written as a dash
         if token.isalpha():
             return token
         token = FANCY.sub(lambda match: PLAIN[match[0]], token)

@@ -1,21 +1,22 @@
 """The plan for extraction: which files there are, what each is, and which worker reads which bytes."""
 
 import codecs
-import dataclasses
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
+from pathlib import Path
 
 from ..infra.errors import InputError
 from ..infra.messages import redact
 from ..infra.records import fingerprint
 from ..infra.store import Store
 from .formats import EMPTY, INDEX, NOTES, SKIPPED
+from .input_file import File
 from .reading import TERMINATORS, survey
 from .settings import ExtractSettings
-from .sources import File, find_files, is_url, select
+from .sources import find_files, is_url, select
 
-VERSION = 1
+RECIPE = 2  # raised when the same inputs and settings give other documents
 RANGE_BYTES = {"": 32 << 20, "bz2": 8 << 20}
 BATCH_BYTES = 8 << 20
 BATCH_FILES = 2_000
@@ -29,7 +30,6 @@ class Entry:
     file: File
     format: str = ""
     compression: str = ""
-    news: bool = False
 
 
 @dataclass(frozen=True)
@@ -43,10 +43,14 @@ class Source:
     wrapped: bool
     url: str = field(default="", repr=False)
     """With its credentials. It is surveyed once it has been downloaded."""
+    passed_over: tuple[tuple[str, str], ...] = ()
+    """Each file or folder that was not looked at, and why."""
+    root: Path | None = None
+    """The folder on a disk that was searched."""
 
 
 @dataclass(frozen=True)
-class Job:
+class ReadTask:
     """What one unit reads: whole files, or bytes `start` to `end` of one."""
 
     entries: tuple[Entry, ...]
@@ -76,8 +80,7 @@ class DocumentPlan:
         entries = (entry for source in self.inputs for entry in source.entries)
         return fingerprint([entry.file.digest for entry in entries if entry.format not in SKIPPED])
 
-    @property
-    def fingerprint(self) -> str:
+    def fingerprint(self, recipe: int = RECIPE) -> str:
         sources = [
             [source.weight, source.tokenised, source.wrapped]
             + [[entry.file.digest, entry.format] for entry in source.entries if entry.format not in SKIPPED]
@@ -85,7 +88,7 @@ class DocumentPlan:
         ]
         settings = self.settings
         return fingerprint(
-            VERSION, sources, settings.engine, settings.encoding, settings.text_field, settings.deduplicate
+            recipe, sources, settings.engine, settings.encoding, settings.text_field, settings.deduplicate
         )
 
 
@@ -103,11 +106,22 @@ def plan_documents(inputs: Sequence[str], extract: ExtractSettings) -> DocumentP
     wrapped = _chosen(extract.wrapped, names, "extract.wrapped")
     sources = []
     for index, (given, name) in enumerate(zip(inputs, names, strict=True)):
-        files, named = find_files(given)
+        found = find_files(given)
         url = given if is_url(given) else ""
-        entries = (Entry(files[0]),) if url else surveyed(name, files, named, extract, None)
+        entries = (Entry(found.files[0]),) if url else surveyed(name, found.files, found.named, extract, None)
         weight = float(weights.get(index, 1))
-        sources.append(Source(name, entries, weight, index in tokenised, index in wrapped, url))
+        sources.append(
+            Source(
+                name,
+                entries,
+                weight,
+                index in tokenised,
+                index in wrapped,
+                url,
+                tuple(found.passed_over),
+                found.root,
+            )
+        )
     if all(entry.format in SKIPPED for source in sources for entry in source.entries):
         raise InputError(f"{names[0]} is only the index of a dump. Give the dump itself.")
     return DocumentPlan(tuple(sources), extract)
@@ -130,8 +144,6 @@ def surveyed(
             continue
         with file.open(store) as opened:
             entries.append(Entry(file, *survey(file.name, opened, settings.encoding)))
-    if any(entry.news for entry in entries):
-        entries = [dataclasses.replace(e, format=NOTES) if e.format == "text" else e for e in entries]
     formats = {entry.format for entry in entries}
     if formats <= {EMPTY}:
         raise InputError(f"{name} is empty. Give {FORMATS}.")
@@ -142,7 +154,7 @@ def surveyed(
     return tuple(entries)
 
 
-def jobs(source: Source, settings: ExtractSettings) -> Iterator[Job]:
+def read_tasks(source: Source, settings: ExtractSettings) -> Iterator[ReadTask]:
     """Large files in ranges, small ones in batches. Nothing here depends on the number of workers."""
     batch: list[Entry] = []
     size = 0
@@ -151,17 +163,17 @@ def jobs(source: Source, settings: ExtractSettings) -> Iterator[Job]:
             continue
         splits = _splits(entry, source, settings)
         if batch and (splits or size + entry.file.size > BATCH_BYTES or len(batch) == BATCH_FILES):
-            yield Job(tuple(batch))
+            yield ReadTask(tuple(batch))
             batch, size = [], 0
         if splits:
             count = -(-entry.file.size // RANGE_BYTES[entry.compression])
             edges = [entry.file.size * index // count for index in range(count + 1)]
-            yield from (Job((entry,), span) for span in pairwise(edges))
+            yield from (ReadTask((entry,), span) for span in pairwise(edges))
         else:
             batch.append(entry)
             size += entry.file.size
     if batch:
-        yield Job(tuple(batch))
+        yield ReadTask(tuple(batch))
 
 
 def _splits(entry: Entry, source: Source, settings: ExtractSettings) -> bool:

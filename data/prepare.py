@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from ..infra.errors import InputError
 from ..infra.messages import say
-from ..infra.records import Record, check_version, fingerprint
+from ..infra.records import Record, fingerprint
 from ..infra.runner import Runner, Unit
 from ..infra.store import Store
 from .bulk import joined, tokenise
@@ -22,10 +22,11 @@ from .counting import Batch, Wanted, batches, bucket_shares, count, merge
 from .dictionary import choose_words, keys_wanted, read_word_list, write_surfaces
 from .documents import document_texts, make_documents
 from .encoding import write_shard, write_validation
-from .files import VERSION, clear_scratch, load_list, load_table, save_table
+from .files import clear_scratch, load_list, load_table, save_table
 from .held_out import choose_held_out, split_texts
 from .normaliser import Normaliser
 from .plan import DocumentPlan, plan_documents
+from .report import STAGE_FORMAT, VERSION
 from .settings import LEAST_PIECES, DictionarySettings, TextSettings
 from .sources import select
 from .unspaced import is_unspaced
@@ -39,6 +40,7 @@ __all__ = [
     "plan_documents",
     "token_lines",
 ]
+RECIPE = 2  # raised when the same documents and settings give another corpus
 LEAST_TOKENS = 500
 
 
@@ -72,11 +74,11 @@ def make_corpus(
     named_nothing = dataclasses.replace(dictionary, word_list=None, additions={})
     normaliser = Normaliser(text).to_record()
     mark = fingerprint(
-        VERSION, documents["fingerprint"], normaliser, named_nothing, listed, additions, [*inherited]
+        RECIPE, documents["fingerprint"], normaliser, named_nothing, listed, additions, [*inherited]
     )
     folder = f"corpus/{mark}"
     name = f"{folder}/corpus.json"
-    record = store.record(name)
+    record = store.record(name, STAGE_FORMAT)
     if record is None:
         given = {
             "key": pa.array([*listed, *inherited], pa.large_string()),
@@ -90,11 +92,11 @@ def make_corpus(
         )
         made = _make(documents, text, named_nothing, additions, wanted, runner, folder)
         identity = {"version": VERSION, "fingerprint": mark, "name": name, "documents": documents["name"]}
-        record = {**made, **identity, "normaliser": normaliser}
+        record = {**made, **identity, "recipe": RECIPE, "normaliser": normaliser}
         record["report"]["coverage"] = _coverage(Corpus(store, record))
         record = store.commit(name, record)
     clear_scratch(store, folder)
-    return check_version(record, VERSION, store.uri)
+    return record
 
 
 def _make(
@@ -184,7 +186,7 @@ def _coverage(corpus: Corpus) -> list[float]:
 
 def token_lines(store: Store, corpus: Record) -> Iterator[bytes]:
     """The training text as keys, a sentence a line, in chunks. Words without a row are spelled out."""
-    documents = store.record(check_version(corpus, VERSION, store.uri)["documents"]) or {}
+    documents = store.record(corpus["documents"], STAGE_FORMAT) or {}
     normaliser = Normaliser.from_record(corpus["normaliser"])
     for batch in batches(load_list(store, documents["parts"]), documents["sources"], []):
         yield from _lines(store, batch, corpus["held_out"], normaliser)

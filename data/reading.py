@@ -1,31 +1,37 @@
 """From a file, an archive or a range of a file to documents, with faults traced to a name and a place."""
 
-import io
-import lzma
 import shutil
 import tarfile
 import tempfile
 import zipfile
-import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import islice
 from typing import IO, Any, Self
 
 import pyarrow as pa
 
+from ..infra import compression as packing
+from ..infra.compression import MOST_LAYERS, as_file, decompressed
 from ..infra.errors import InputError
 from .bzip2 import bzip2_range
-from .formats import ARCHIVES, NEWS, NOTES, SKIPPED, UNKNOWN, detect
+from .formats import (
+    ARCHIVES,
+    HIDDEN,
+    SKIPPED,
+    UNKNOWN,
+    detect,
+    has_lost_its_signature,
+    is_hidden,
+    is_named_as_other_data,
+)
 from .readers.base import Found, Malformed, Stream, Tally
 from .readers.dump import read_dump
 from .readers.lines import read_doc_elements, read_json_lines, read_text
 from .readers.news import read_newsml, read_reuters
 from .readers.parquet import read_parquet
 from .settings import ExtractSettings
-from .sources import is_hidden
-from .streams import MOST_LAYERS, BlockFile, Share, decompressed, plain_range
+from .streams import SOURCE_LAYERS, Share, plain_range
 
 READERS: dict[str, Callable[[Stream], Iterator[Found]]] = {
     "dump": read_dump,
@@ -37,16 +43,13 @@ READERS: dict[str, Callable[[Stream], Iterator[Found]]] = {
 }
 TERMINATORS = {"dump": b"</page>", "doc": b"</doc>", "json": b"\n", "text": b"\n"}
 DAMAGE = (
-    OSError,
-    EOFError,
+    *packing.DAMAGE,
     UnicodeError,
-    zlib.error,
-    lzma.LZMAError,
+    NotImplementedError,
     tarfile.TarError,
     zipfile.BadZipFile,
     pa.ArrowException,
 )
-MEMBERS_TO_SURVEY = 200
 MOST_BYTES_TO_COUNT_LINES = 1 << 29
 
 
@@ -84,44 +87,54 @@ def _seekable(file: IO[bytes], blocks: Iterator[bytes], direct: bool) -> Iterato
         yield file
         return
     with tempfile.TemporaryFile() as copy:
-        shutil.copyfileobj(BlockFile(blocks), copy)
+        shutil.copyfileobj(as_file(blocks), copy)
         yield copy
 
 
 def _members(kind: str, file: IO[bytes], blocks: Iterator[bytes], direct: bool) -> Iterator[tuple[str, Any]]:
     if kind == "zip":
         with _seekable(file, blocks, direct) as whole, zipfile.ZipFile(whole) as zipped:
+            if any(b"PK\x01\x02" in entry.comment + entry.extra for entry in zipped.infolist()):
+                raise zipfile.BadZipFile("a wrong length in its directory hides other files")
             for entry in sorted(zipped.infolist(), key=lambda entry: entry.filename.split("/")):
-                if entry.is_dir() or is_hidden(entry.filename):
-                    continue
-                try:
+                try:  # even a folder: opening checks that the directory has its name right
                     member = zipped.open(entry)
                 except RuntimeError as error:  # a password, or a method that Python lacks
                     raise Malformed(
                         0, f"{entry.filename} cannot be unpacked here. Unpack it first"
                     ) from error
                 with member:
-                    yield entry.filename, member
+                    if not entry.is_dir():
+                        yield entry.filename, member
         return
-    with tarfile.open(None, "r|", io.BufferedReader(BlockFile(blocks)), tarinfo=StrictHeader) as archive:
+    with tarfile.open(None, "r|", as_file(blocks), tarinfo=StrictHeader) as archive:
         while header := archive.next():
-            if header.isfile() and not is_hidden(header.name):
+            if header.isfile():
                 yield header.name.removeprefix("./"), archive.extractfile(header)
             archive.members.clear()  # type: ignore[attr-defined]
     for _ in blocks:  # the compression's checksum comes last
         pass
 
 
-def survey(name: str, file: IO[bytes], encoding: str, depth: int = 0) -> tuple[str, str, bool]:
-    """A file's format, its compression, and whether it holds Reuters stories."""
+def _opened(
+    name: str, file: IO[bytes], encoding: str, member: bool = False
+) -> tuple[str, str, Iterator[bytes]]:
+    """A file's format, its compression, and its decompressed blocks."""
+    compression, head, blocks = decompressed(file, SOURCE_LAYERS)
+    kind = detect(name, head, encoding)
+    if kind in SKIPPED and has_lost_its_signature(name, head, compression):
+        raise OSError("it does not start as its name says")
+    if kind == UNKNOWN and (compression or member) and not is_named_as_other_data(name):
+        # Damage can make a text look like anything, and only the checksum at its end tells.
+        for _ in blocks:
+            pass
+    return kind, compression, blocks
+
+
+def survey(name: str, file: IO[bytes], encoding: str) -> tuple[str, str]:
+    """A file's format and its compression."""
     with traced(name, file):
-        compression, head, blocks = decompressed(file)
-        kind = detect(name, head, encoding)
-        if kind not in ARCHIVES or depth > 1:
-            return kind, compression, kind in NEWS
-        members = islice(_members(kind, file, blocks, not compression and not depth), MEMBERS_TO_SURVEY)
-        inside = (survey(f"{name}/{inner}", member, encoding, depth + 1) for inner, member in members)
-        return kind, compression, any(news for _, _, news in inside)
+        return _opened(name, file, encoding)[:2]
 
 
 @dataclass
@@ -129,23 +142,21 @@ class Reading:
     settings: ExtractSettings
     tally: Tally
     wrapped: bool
-    news: bool
-    """The source is a Reuters collection, whose plain text files only describe it."""
 
     def whole(self, name: str, file: IO[bytes], depth: int = 0) -> Iterator[Found]:
         with traced(name, file):
-            compression, head, blocks = decompressed(file)
-            kind = detect(name, head, self.settings.encoding)
+            kind, compression, blocks = _opened(name, file, self.settings.encoding, depth > 0)
             direct = not compression and not depth
-            if kind == "text" and self.news:
-                kind = NOTES
             if kind in ARCHIVES and depth == MOST_LAYERS:
                 kind = UNKNOWN
             if kind in SKIPPED:
-                self.tally.skipped_files[kind] += 1
+                self.tally.skipped_files.append((name, kind))
             elif kind in ARCHIVES:
                 for inner, member in _members(kind, file, blocks, direct):
-                    yield from self.whole(f"{name}/{inner}", member, depth + 1)
+                    if is_hidden(inner):
+                        self.tally.skipped_files.append((f"{name}/{inner}", HIDDEN))
+                    else:
+                        yield from self.whole(f"{name}/{inner}", member, depth + 1)
             elif kind == "parquet":
                 with _seekable(file, blocks, direct) as table:
                     yield from read_parquet(table, self.settings.text_field)

@@ -9,10 +9,8 @@ import glob
 import re
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
 from fnmatch import fnmatchcase
 from functools import partial
-from typing import IO, Any
 
 import requests
 import urllib3
@@ -20,8 +18,9 @@ import urllib3
 from ..infra.errors import InputError
 from ..infra.messages import progress, redact
 from ..infra.records import fingerprint
-from ..infra.store import Store
-from .sources import File, is_hidden
+from ..infra.store import Store, claimed_among
+from .formats import HIDDEN, OUTPUT, is_hidden
+from .input_file import File
 
 PIECE_BYTES = 64 << 20
 ATTEMPTS = 5
@@ -31,48 +30,36 @@ HEADERS = {"User-Agent": "wordbreed (corpus download)", "Accept-Encoding": "iden
 NETWORK_ERRORS = (requests.RequestException, urllib3.exceptions.HTTPError)
 
 
-@contextmanager
-def _s3(uri: str) -> Iterator[Any]:
-    import boto3
-    from botocore.exceptions import BotoCoreError, ClientError
+def list_objects(uri: str) -> tuple[list[File], list[tuple[str, str]]]:
+    """The object at a key, the objects under it, or those that match it as a glob; and those passed over."""
+    from ..infra.s3 import list_input
 
-    try:
-        yield boto3.Session().client("s3")
-    except (BotoCoreError, ClientError, OSError) as error:
-        raise InputError(f"{uri} cannot be read ({error}). Check it, and the AWS credentials.") from error
-
-
-def list_objects(uri: str) -> list[File]:
-    """The object at a key, the objects under it, or those that match it as a glob."""
     bucket, _, key = uri.removeprefix("s3://").partition("/")
     if "@" in bucket or ":" in bucket:
         raise InputError("An s3:// input cannot hold credentials. Set them in the usual AWS variables.")
     prefix = re.split(r"[*?\[]", key)[0]
-    with _s3(uri) as client:
-        pages = client.get_paginator("list_objects_v2").paginate(Bucket=bucket, Prefix=prefix)
-        entries = {entry["Key"]: entry for page in pages for entry in page.get("Contents", [])}
+    entries = {entry["Key"]: entry for entry in list_input(bucket, prefix)}
     pattern = key if prefix != key else glob.escape(key)
     under = f"{pattern.rstrip('/')}/*" if key else "*"
     keys = [
         name
         for name in sorted(entries, key=lambda name: name.split("/"))
-        if (fnmatchcase(name, pattern) or fnmatchcase(name, under))
-        and not (name.endswith("/") or is_hidden(name.removeprefix(prefix[: prefix.rfind("/") + 1])))
+        if (fnmatchcase(name, pattern) or fnmatchcase(name, under)) and not name.endswith("/")
     ]
-    keys = [key] if key in entries and not key.endswith("/") else keys
-    if not keys:
+    written = set(claimed_among(entries))
+    reasons = {
+        name: HIDDEN if is_hidden(name[prefix.rfind("/") + 1 :]) else OUTPUT if name in written else ""
+        for name in keys
+    }
+    reasons = {key: ""} if key in entries and not key.endswith("/") else reasons
+    files = [
+        File(f"s3://{bucket}/{name}", entries[name]["Size"], entries[name]["ETag"])
+        for name, reason in reasons.items()
+        if not reason
+    ]
+    if not files:
         raise InputError(f"{uri} matches no object. Check the bucket and the key.")
-    return [File(f"s3://{bucket}/{name}", entries[name]["Size"], entries[name]["ETag"]) for name in keys]
-
-
-def open_object(file: File) -> IO[bytes]:
-    import smart_open
-
-    unchanged = {"S3.Client.get_object": {"IfMatch": file.digest}}
-    with _s3(file.name) as client:
-        options = {"client": client, "client_kwargs": unchanged}
-        opened: IO[bytes] = smart_open.open(file.name, "rb", compression="disable", transport_params=options)
-    return opened
+    return files, [(f"s3://{bucket}/{name}", reason) for name, reason in reasons.items() if reason]
 
 
 def _get(url: str, offset: int) -> requests.Response:

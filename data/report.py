@@ -1,8 +1,10 @@
 """The corpus report, from the two stages' records alone: what came in, what went out, what was dropped."""
 
-from ..infra.records import Record
+from ..infra.records import Record, RecordFormat
 from .normaliser import SPECIALS
 
+VERSION = 1  # of the stages' records and files
+STAGE_FORMAT = RecordFormat(VERSION, ("name", "fingerprint", "report"))
 LOW_COVERAGE = 0.8
 
 
@@ -25,6 +27,8 @@ def _documents(record: Record) -> list[str]:
         counts = sorted(report[key].items(), key=lambda item: (-item[1], item[0]))[:10]
         if counts:
             lines.append(f"  {title}: {', '.join(f'{name} ({count:,})' for name, count in counts)}")
+        if counts and key == "skipped_files":
+            lines[-1] += "; `wordbreed status --skipped` names them"
     return lines
 
 

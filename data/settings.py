@@ -7,7 +7,7 @@ from typing import Literal
 
 from ..infra.errors import require
 
-LEAST_PIECES = 50
+LEAST_PIECES, MOST_WORDS = 50, 100_000_000
 
 
 @dataclass(frozen=True)
@@ -70,12 +70,15 @@ class DictionarySettings:
     def __post_init__(self) -> None:
         ascending = bool(self.sizes) and all(a < b for a, b in pairwise((0, *self.sizes)))
         require(ascending, "dictionary.sizes", self.sizes, "list positive sizes in ascending order")
-        require(self.min_count >= 1, "dictionary.min_count", self.min_count, "use 1 or more")
+        require(self.sizes[-1] <= MOST_WORDS, "dictionary.sizes", self.sizes, f"use at most {MOST_WORDS:,}")
+        require(1 <= self.min_count <= 10**12, "dictionary.min_count", self.min_count, "use 1 to 10^12")
         require(0 < self.held_out <= 0.25, "dictionary.held_out", self.held_out, "use above 0, up to 0.25")
         enough = self.held_out_bytes >= 1000
         require(enough, "dictionary.held_out_bytes", self.held_out_bytes, "use 1000 or more")
         for source, words in self.additions.items():
-            require(words >= 1, f"dictionary.additions.{source}", words, "use 1 or more")
+            require(
+                1 <= words <= MOST_WORDS, f"dictionary.additions.{source}", words, f"use 1 to {MOST_WORDS:,}"
+            )
         if self.unit == "pieces":
             remedy = "word lists and additions need whole words"
             require(not self.word_list and not self.additions, "dictionary.unit", self.unit, remedy)

@@ -1,58 +1,26 @@
-"""Bytes on their way to a reader: blocks, decompressed, and cut into the ranges that workers share."""
+"""Bytes on their way to a reader: blocks, cut into the ranges that workers share."""
 
-import bz2
 import codecs
-import gzip
 import io
-import lzma
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import partial
 from itertools import accumulate, chain
 from pathlib import Path
 from typing import IO, Any
 
-import pyarrow as pa
-
-BLOCK_BYTES = 1 << 20
-HEAD_BYTES = 1 << 14
-MOST_LAYERS = 4
+from ..infra.compression import BLOCK_BYTES, DECOMPRESSORS, Decompressors, as_file, blocks_of
 
 
 def _from_utf16(file: IO[bytes]) -> IO[bytes]:
-    texts = codecs.iterdecode(blocks_of(file), "utf-16")
-    return io.BufferedReader(BlockFile(codecs.iterencode(texts, "utf-8")))
+    return as_file(codecs.iterencode(codecs.iterdecode(blocks_of(file), "utf-16"), "utf-8"))
 
 
-DECOMPRESSORS: dict[str, tuple[re.Pattern[bytes], Callable[[Any], Any]]] = {
-    "bz2": (re.compile(rb"BZh[1-9](?:1AY&SY|\x17rE8P\x90)"), bz2.open),
-    "gz": (re.compile(rb"\x1f\x8b\x08"), gzip.open),
-    # XML may be UTF-16, and says so by its byte order mark.
+# XML may be UTF-16, and says so by its byte order mark.
+SOURCE_LAYERS: Decompressors = {
+    **DECOMPRESSORS,
     "utf-16": (re.compile(rb"\xff\xfe<\0[?mn]|\xfe\xff\0<\0[?mn]"), _from_utf16),
-    "xz": (re.compile(rb"\xfd7zXZ\0"), lzma.open),
-    "zst": (
-        re.compile(rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18"),
-        partial(pa.input_stream, compression="zstd"),
-    ),
 }
-
-
-class BlockFile(io.RawIOBase):
-    """Blocks as a file, for the libraries that want one."""
-
-    def __init__(self, blocks: Iterator[bytes]) -> None:
-        self._blocks, self._rest = blocks, memoryview(b"")
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        self._rest = self._rest or memoryview(next(self._blocks, b""))
-        count = min(len(buffer), len(self._rest))
-        memoryview(buffer).cast("B")[:count] = self._rest[:count]
-        self._rest = self._rest[count:]
-        return count
 
 
 class JoinedFile(io.RawIOBase):
@@ -84,27 +52,6 @@ class JoinedFile(io.RawIOBase):
             count = piece.readinto(buffer)
         self._at += count
         return count
-
-
-def blocks_of(file: IO[bytes]) -> Iterator[bytes]:
-    """The first block is small, so that a look at a file's head is cheap."""
-    size = HEAD_BYTES
-    while block := file.read(size):
-        yield block
-        size = BLOCK_BYTES
-
-
-def decompressed(file: IO[bytes]) -> tuple[str, bytes, Iterator[bytes]]:
-    """A file's compression (or ""), its first bytes, and all its blocks."""
-    blocks, layers = blocks_of(file), list[str]()
-    while True:
-        head = next(blocks, b"")
-        blocks = chain([head], blocks)
-        name = next((name for name, (magic, _) in DECOMPRESSORS.items() if magic.match(head)), None)
-        if name is None or len(layers) == MOST_LAYERS:
-            return ".".join(layers), head, blocks
-        layers.append(name)
-        blocks = blocks_of(DECOMPRESSORS[name][1](io.BufferedReader(BlockFile(blocks))))
 
 
 def plain_range(file: IO[bytes], start: int, end: int) -> Iterator[bytes]:

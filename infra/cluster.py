@@ -19,7 +19,7 @@ from .errors import SettingsError, Unavailable, WordbreedError
 from .messages import duration, say
 from .ray_session import autoscaler_nodes, ray_session
 from .records import Record
-from .runner import Checkpoint, Event, Finished, Node, Runner, Task, Unit, this_machine
+from .runner import STOP_FLAGS, Checkpoint, Event, Finished, Node, Runner, Task, Unit, this_machine
 from .settings import ClusterSettings
 from .store import Store
 
@@ -27,7 +27,6 @@ POLL_SECONDS = 0.25
 SECONDS_TO_SAVE = 20
 MOST_SUBMITTED = 2048
 SECONDS_BETWEEN_NODE_CHECKS = 5
-STOP_FLAGS = ".stop"
 # Ray would hide the other GPUs from each task, but CUDA looks only once in a process, so a reused worker
 # would stay on its first GPU. Here every GPU stays visible, and a unit selects the one that it was given.
 ALL_GPUS_VISIBLE = {"env_vars": {"RAY_EXPERIMENTAL_NOSET_CUDA_VISIBLE_DEVICES": "1"}}
@@ -206,7 +205,6 @@ def open_runner(
     if not address and (workers or this_machine().cpus) == 1:
         yield Runner(store)
         return
-    store.delete(*store.names(STOP_FLAGS))
     runner = RayRunner(store, address, workers, settings or ClusterSettings())
     with runner.cleanup:
         yield runner

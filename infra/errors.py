@@ -1,5 +1,7 @@
 """The errors that a user sees: one paragraph naming the cause and a remedy, and an exit code."""
 
+import re
+
 
 class WordbreedError(Exception):
     """The job failed while it ran."""
@@ -32,7 +34,7 @@ class BusyError(WordbreedError):
 
 
 class GateError(WordbreedError):
-    """The new vectors were trained but not published."""
+    """The gate kept the new vectors from being published."""
 
     exit_code = 6
 
@@ -58,3 +60,26 @@ def require_ranges(settings: object, prefix: str, *ranges: tuple[str, float, flo
     for name, least, most in ranges:
         value = getattr(settings, name)
         require(least <= value <= most, prefix + name, value, f"use {least} to {most}")
+
+
+# How libraries say that they got no memory, when they do not raise MemoryError.
+NO_MEMORY = re.compile(
+    r"(failed to map segment|cannot allocate|can't allocate|can't start new thread|bad_alloc|out of memory"
+    r"|failed to launch worker thread|malloc of size)",
+    re.IGNORECASE,
+)
+
+
+def as_short_error(error: BaseException) -> WordbreedError | None:
+    """The error to show for an exception, or None for a fault of our own, which deserves its traceback."""
+    if isinstance(error, WordbreedError):
+        return error
+    cause: BaseException | None = error
+    while cause:
+        if isinstance(cause, MemoryError) or NO_MEMORY.search(str(cause)):
+            detail = " ".join(str(cause).split())[:200] or "an allocation failed"
+            return WordbreedError(
+                f"Out of memory ({detail}). Allow more, or lower workers or the model's sizes."
+            )
+        cause = cause.__cause__ or cause.__context__
+    return WordbreedError(str(error)) if isinstance(error, OSError) else None

@@ -16,13 +16,14 @@ from typing import TYPE_CHECKING
 
 from .errors import BusyError, WordbreedError
 from .messages import say
-from .records import encode
+from .records import RecordFormat, decode, encode
 from .store import DiskStore, Store
 
 if TYPE_CHECKING:
     from .s3 import S3Store
 
 LOCK = ".lock"
+LEASE_FORMAT = RecordFormat(1, ("holder", "seconds"), remedy="Use another folder, or move that file.")
 RENEWALS_PER_LEASE = 10
 
 
@@ -51,6 +52,13 @@ def is_held(store: Store) -> bool:
     return False
 
 
+def remove(store: Store) -> None:
+    """Delete the lock of a folder that is being removed. On a disk ours is empty, and a user's may not be."""
+    if not isinstance(store, DiskStore) or store.read(LOCK) == b"":
+        store.claim(LOCK)
+        store.delete(LOCK)
+
+
 def _read_lease(store: "S3Store") -> tuple[str | None, float]:
     """The lease's version, and its length if it is still running, or else 0."""
     answer = store.get(LOCK)
@@ -58,7 +66,7 @@ def _read_lease(store: "S3Store") -> tuple[str | None, float]:
         return None, 0
     # Both times are the server's, so this machine's clock does not matter.
     now = parsedate_to_datetime(answer["ResponseMetadata"]["HTTPHeaders"]["date"])
-    seconds = json.load(answer["Body"])["seconds"]
+    seconds = decode(answer["Body"].read(), store.locate(LOCK), LEASE_FORMAT)["seconds"]
     return answer["ETag"], seconds if (now - answer["LastModified"]).total_seconds() <= seconds else 0
 
 

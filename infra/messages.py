@@ -1,12 +1,14 @@
 """Messages and progress, on stderr: a live bar on a terminal, otherwise plain or JSON lines."""
 
 import json
+import os
 import re
 import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from typing import TextIO
 
 SECONDS_BETWEEN_LINES = 15
 USER_INFO = re.compile(r"(?<=://)[^\s]*@(?=[^\s@]*(?:\s|$))")
@@ -33,7 +35,19 @@ def say(message: str, *, event: str = "message", level: str = "info", **fields: 
         line = json.dumps({"time": now, "level": level, "event": event, "message": line, **fields})
     elif level != "info":
         line = f"{level.capitalize()}: {line}"
-    print(line, file=sys.stderr, flush=True)
+    _print(line, sys.stderr)
+
+
+def say_result(text: str) -> None:
+    """Print a job's summary, on stdout."""
+    _print(text, sys.stdout)
+
+
+def _print(text: str, stream: TextIO) -> None:
+    try:
+        print(text, file=stream, flush=True)
+    except BrokenPipeError:  # whoever was reading has gone, which is no reason for a job to fail
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def duration(seconds: float) -> str:

@@ -1,12 +1,14 @@
 """Starting or joining Ray. Its defaults reach beyond this machine, so they are switched off here."""
 
+import fcntl
 import logging
 import os
 import secrets
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
 from typing import Any
 from unittest import mock
 
@@ -16,6 +18,7 @@ from .errors import SettingsError
 OBJECT_STORE_BYTES = 80 * 2**20  # near Ray's minimum: results travel through the run folder
 TOKEN = secrets.token_hex(32)  # one for the process: Ray keeps the first that it reads
 MOST_NODES = 1000  # that are counted in a group of an autoscaler
+SESSION_MARKER = "wordbreed-ray-session"
 QUIET = {"log_to_driver": False, "logging_level": logging.ERROR}
 
 
@@ -72,9 +75,7 @@ def autoscaler_nodes() -> list[dict[str, float]]:
 
 
 def _start(ray: Any, cpus: int, gpus: float, stack: ExitStack) -> None:
-    # Not TMPDIR: Ray's socket paths overflow under a long one, as on macOS.
-    folder = tempfile.mkdtemp(prefix="wordbreed-", dir="/tmp")
-    stack.callback(shutil.rmtree, folder, ignore_errors=True)
+    folder = stack.enter_context(_session_folder())
     ray.init(
         address="local",
         num_cpus=cpus,
@@ -84,6 +85,25 @@ def _start(ray: Any, cpus: int, gpus: float, stack: ExitStack) -> None:
         _temp_dir=folder,
         **QUIET,
     )
+
+
+@contextmanager
+def _session_folder() -> Iterator[str]:
+    """A folder for Ray's files. Its owner locks a marker in it, so one left by a killed job can be told."""
+    # Not TMPDIR: Ray's socket paths overflow under a long one, as on macOS.
+    for marker in Path("/tmp").glob(f"wordbreed-*/{SESSION_MARKER}"):
+        with suppress(OSError), marker.open("rb") as file:
+            if marker.parent.lstat().st_uid == os.getuid():
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                shutil.rmtree(marker.parent)
+    folder = tempfile.mkdtemp(prefix="wordbreed-", dir="/tmp")
+    try:
+        with Path(folder, "starting").open("wb") as file:
+            fcntl.flock(file, fcntl.LOCK_EX)
+            os.rename(file.name, Path(folder, SESSION_MARKER))
+            yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def _join(ray: Any, address: str) -> None:

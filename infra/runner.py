@@ -19,6 +19,8 @@ from .messages import progress, say
 from .records import Record
 from .store import Store
 
+STOP_FLAGS = ".stop"  # the folder in which a driver tells its workers to save and stop
+
 
 @dataclass(frozen=True)
 class Task:

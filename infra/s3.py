@@ -6,11 +6,12 @@ Credentials, region and endpoint come from the usual AWS variables and files.
 import hashlib
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import boto3
 from boto3.exceptions import Boto3Error
@@ -18,12 +19,13 @@ from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
 from filelock import FileLock
 
-from .errors import RunFolderError, SettingsError, WordbreedError
+from .errors import InputError, RunFolderError, SettingsError, WordbreedError
 from .store import CHECKSUM, Store, checksum
 
 DEFAULT_CACHE_GB = 20
 # A file just handed out may not be open yet.
 SECONDS_SAFE_FROM_EVICTION = 60
+REQUESTS_AT_ONCE = 10  # botocore's pool of connections
 LOST_RACE = ("PreconditionFailed", "ConditionalRequestConflict")
 ABSENT = ("NoSuchKey", "404")
 
@@ -38,6 +40,39 @@ def _client(aws_variables: frozenset[tuple[str, str]]) -> Any:
     return boto3.Session().client("s3", config=Config(retries={"mode": "standard"}))
 
 
+def client() -> Any:
+    return _client(frozenset(item for item in os.environ.items() if item[0].startswith("AWS_")))
+
+
+def _objects(bucket: str, prefix: str) -> list[dict[str, Any]]:
+    pages = client().get_paginator("list_objects_v2").paginate(Bucket=bucket, Prefix=prefix)
+    return [entry for page in pages for entry in page.get("Contents", [])]
+
+
+@contextmanager
+def _reading_input(uri: str) -> Iterator[None]:
+    try:
+        yield
+    except (BotoCoreError, ClientError, OSError) as error:
+        raise InputError(f"{uri} cannot be read ({error}). Check it, and the AWS credentials.") from error
+
+
+def list_input(bucket: str, prefix: str) -> list[dict[str, Any]]:
+    """S3's entry for each object under a prefix that the user gave."""
+    with _reading_input(f"s3://{bucket}/{prefix}"):
+        return _objects(bucket, prefix)
+
+
+def open_object(uri: str, etag: str) -> IO[bytes]:
+    """An input as a seekable file, provided that it is still the version `etag`."""
+    import smart_open
+
+    options = {"client": client(), "client_kwargs": {"S3.Client.get_object": {"IfMatch": etag}}}
+    with _reading_input(uri):
+        opened: IO[bytes] = smart_open.open(uri, "rb", compression="disable", transport_params=options)
+    return opened
+
+
 class S3Store(Store):
     def __init__(self, uri: str) -> None:
         self.uri = uri.rstrip("/")
@@ -48,7 +83,7 @@ class S3Store(Store):
                 "AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY."
             )
         self.prefix = f"{prefix}/" if prefix else ""
-        self.client = _client(frozenset(item for item in os.environ.items() if item[0].startswith("AWS_")))
+        self.client = client()
         self.cache = Path(os.environ.get("WORDBREED_CACHE", "~/.cache/wordbreed")).expanduser()
 
     @property
@@ -76,12 +111,18 @@ class S3Store(Store):
         with self._explained(name):
             return None if answer is None else bytes(answer["Body"].read())
 
-    def names(self, folder: str = "") -> list[str]:
+    def exists(self, name: str) -> bool:
+        with self._explained(name, ignore=ABSENT):
+            return bool(name and self.client.head_object(Bucket=self.bucket, Key=self.prefix + name))
+        return False
+
+    is_file = exists
+
+    def _list(self, folder: str) -> list[str]:
         prefix = self.prefix + (f"{folder}/" if folder else "")
         with self._explained(folder):
-            pages = self.client.get_paginator("list_objects_v2").paginate(Bucket=self.bucket, Prefix=prefix)
-            keys = [entry["Key"] for page in pages for entry in page.get("Contents", [])]
-        return sorted(key.removeprefix(self.prefix) for key in keys if not key.endswith("/"))
+            keys = [entry["Key"] for entry in _objects(self.bucket, prefix)]
+        return [key.removeprefix(self.prefix) for key in keys if not key.endswith("/")]
 
     def fetch(self, name: str) -> Path:
         with self._explained(name, ignore=ABSENT):
@@ -102,10 +143,10 @@ class S3Store(Store):
 
     def _download(self, name: str, path: Path, expected: str | None) -> None:
         _evict(path.parent)
-        with self._draft() as draft:
+        with self.drafting() as draft:
             self.client.download_file(self.bucket, self.prefix + name, str(draft))
             if expected and checksum(draft) != expected:
-                raise self._damaged(name, "its bytes do not match the checksum in its name")
+                raise self._damaged(name)
             draft.replace(path)
 
     def _drafts(self) -> Path:
@@ -118,9 +159,24 @@ class S3Store(Store):
         elif self.put_if(name, path.read_bytes(), None) is None and self.read(name) is None:
             raise RunFolderError(f"S3 refused to write {self.locate(name)}. Run the command again.")
 
-    def _remove(self, name: str) -> None:
+    def _put(self, name: str, data: bytes) -> None:
         with self._explained(name):
-            self.client.delete_object(Bucket=self.bucket, Key=self.prefix + name)
+            self.client.put_object(Bucket=self.bucket, Key=self.prefix + name, Body=data)
+
+    def _rename(self, name: str, new_name: str) -> None:
+        with self._explained(name):
+            self.client.copy(
+                {"Bucket": self.bucket, "Key": self.prefix + name}, self.bucket, self.prefix + new_name
+            )
+        self._remove([name])
+
+    def _remove(self, names: Sequence[str]) -> None:
+        def remove(name: str) -> None:
+            with self._explained(name):
+                self.client.delete_object(Bucket=self.bucket, Key=self.prefix + name)
+
+        with ThreadPoolExecutor(REQUESTS_AT_ONCE) as pool:
+            list(pool.map(remove, names))
 
     @contextmanager
     def _explained(self, name: str, ignore: tuple[str, ...] = ()) -> Iterator[None]:
@@ -136,7 +192,7 @@ class S3Store(Store):
 def _evict(folder: Path) -> None:
     """Drop the least recently used files until the cache is within its bound."""
     files = []
-    for path in folder.iterdir():
+    for path in folder.glob(f"{'[0-9a-f]' * 16}-*"):  # as `fetch` names them
         with suppress(FileNotFoundError):  # another process may be evicting too
             status = path.stat()
             files.append((status.st_atime, status.st_size, path))

@@ -1,30 +1,38 @@
-"""A run folder, on a disk or S3.
+"""A folder that Wordbreed writes in, on a disk or S3.
 
 Large outputs are immutable and carry their checksum in their name, so two writers can never disagree
 about a file. A small JSON record, written last and only if absent, commits them. Names are relative
 to the folder and use `/`.
+
+The folder may hold a user's files too. So each file gets an entry in a ledger before it is written, and
+only what has an entry is ever swept away or written over.
 """
 
+import errno
 import hashlib
-import json
 import os
 import re
 import shutil
 import uuid
+import zlib
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import lru_cache
-from pathlib import Path
+from itertools import count
+from pathlib import Path, PurePosixPath
 from typing import Any
 
-from .errors import RunFolderError, SettingsError
-from .records import Record, encode
+from .errors import RunFolderError, SettingsError, WordbreedError
+from .messages import say
+from .records import RESTORE, Record, RecordFormat, decode, sealed
 
-DRAFTS = ".drafts"
-RESTORE = "Restore it from a backup, or start again in a new run folder."
+LEDGER = ".wordbreed"
+DRAFT = re.compile(r"\.wordbreed-[0-9a-f]{32}\.draft(-journal)?")  # SQLite adds the last
 CHECKSUM = re.compile(r"-([0-9a-f]{16})\.[^/]*$")
+ANY_RECORD = RecordFormat()
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 @dataclass
@@ -48,8 +56,10 @@ def _checksum_once(path: Path, size: int, modified: int) -> str:
 
 class Store(ABC):
     uri: str
-    # Set by the holder of a lease; raises once the folder belongs to another job.
+    has_ledger = True
+    """False for the folder around a file that the user named, where the caller decides what is replaced."""
     fence: Callable[[], None] | None = None
+    """Set by the holder of a lease; raises once the folder belongs to another job."""
 
     @property
     @abstractmethod
@@ -61,12 +71,18 @@ class Store(ABC):
         """A small file's bytes, or None if there is no such file."""
 
     @abstractmethod
-    def names(self, folder: str = "") -> list[str]:
-        """Every file under `folder`, sorted."""
+    def exists(self, name: str) -> bool:
+        """Whether anything has this name, even a folder or a broken link."""
+
+    @abstractmethod
+    def is_file(self, name: str) -> bool: ...
 
     @abstractmethod
     def fetch(self, name: str) -> Path:
         """A path on this machine from which to read or memory-map a file."""
+
+    @abstractmethod
+    def _list(self, folder: str) -> list[str]: ...
 
     @abstractmethod
     def _drafts(self) -> Path: ...
@@ -75,82 +91,157 @@ class Store(ABC):
     def _move_in(self, path: Path, name: str, *, overwrite: bool) -> None: ...
 
     @abstractmethod
-    def _remove(self, name: str) -> None: ...
+    def _put(self, name: str, data: bytes) -> None: ...
+
+    @abstractmethod
+    def _rename(self, name: str, new_name: str) -> None: ...
+
+    @abstractmethod
+    def _remove(self, names: Sequence[str]) -> None: ...
+
+    # Reading
 
     def locate(self, name: str) -> str:
         """The path or URI of a file, for people and for other programs."""
         return f"{self.uri}/{name}"
 
+    def names(self, folder: str = "") -> list[str]:
+        """Every file under `folder`, whoever wrote it, sorted."""
+        return sorted(name for name in self._list(folder) if f"/{LEDGER}" not in f"/{name}")
+
     def fetch_verified(self, name: str) -> Path:
         """Like `fetch`, for an output of `create`, having checked its bytes against its name."""
         path = self.fetch(name)
-        expected = CHECKSUM.search(name)
-        status = path.stat()
+        expected, status = CHECKSUM.search(name), path.stat()
         if expected is None or _checksum_once(path, status.st_size, status.st_mtime_ns) != expected[1]:
-            raise self._damaged(name, "its bytes do not match the checksum in its name")
+            raise self._damaged(name)
         return path
 
-    def record(self, name: str) -> Record | None:
+    def record(self, name: str, format: RecordFormat = ANY_RECORD) -> Record | None:
+        """Read and check a record. None if there is no such file."""
         data = self.read(name)
-        if data is None:
-            return None
-        try:
-            record: Record = json.loads(data)
-        except ValueError as error:
-            raise self._damaged(name, str(error)) from error
-        return record
+        return None if data is None else decode(data, self.locate(name), format)
+
+    # Writing
 
     def commit(self, name: str, record: Record) -> Record:
         """Write a record unless one is there, and return the one that stands."""
-        with self.writing(name, overwrite=False) as path:
-            path.write_bytes(encode(record))
+        self._write_record(name, record, overwrite=False)
         standing = self.record(name)
         assert standing is not None
         return standing
 
     def replace(self, name: str, record: Record) -> None:
-        """Write a record in one step, over any earlier one."""
-        with self.writing(name) as path:
-            path.write_bytes(encode(record))
+        """Write a record in one step, over an earlier one that the caller has read."""
+        self._write_record(name, record, overwrite=True)
 
     @contextmanager
-    def writing(self, name: str, *, overwrite: bool = True) -> Iterator[Path]:
+    def writing(self, name: str) -> Iterator[Path]:
         """Write aside, then put the file under a fixed name in one step. For the job's driver."""
-        with self._draft() as path:
+        with self.drafting() as path:
             yield path
             self._check_fence()
-            self._move_in(path, name, overwrite=overwrite)
+            if self.has_ledger:
+                if self.exists(name) and not self.owns(name):
+                    self.set_aside(name)
+                # Both checksums, so that after a kill the file is ours whichever it is.
+                self.claim(name, checksum(path), *self._checksum_of(name))
+            self._move_in(path, name, overwrite=True)
 
     @contextmanager
     def create(self, stem: str, suffix: str) -> Iterator[Draft]:
         """Write an immutable output named `<stem>-<checksum><suffix>`. Safe from any worker."""
-        with self._draft() as path:
+        with self.drafting() as path:
             draft = Draft(path)
             yield draft
             draft.name = f"{stem}-{checksum(path)}{suffix}"
+            self.claim(draft.name)
             self._move_in(path, draft.name, overwrite=True)
 
-    def delete(self, *names: str) -> None:
-        if names:
+    def set_aside(self, name: str) -> None:
+        """Free a name that must be written, keeping what is there: it may be someone's only copy."""
+        path = PurePosixPath(name)
+        kept = str(path.with_name(f"kept-{uuid.uuid4().hex[:8]}-{path.name}"))
+        self._rename(name, kept)
+        message = f"{self.locate(name)} is not as Wordbreed wrote it. It is kept as {self.locate(kept)}."
+        say(message, event="kept", level="warning")
+
+    def _write_record(self, name: str, record: Record, *, overwrite: bool) -> None:
+        with self.drafting() as path:
+            path.write_bytes(sealed(record))
             self._check_fence()
-        for name in names:
-            self._remove(name)
+            self.claim(name)
+            self._move_in(path, name, overwrite=overwrite)
+
+    @contextmanager
+    def drafting(self) -> Iterator[Path]:
+        """A path to write aside at. What is still there at the end of the block is removed."""
+        path = self._drafts() / f".wordbreed-{uuid.uuid4().hex}.draft"
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            yield path
+        except OSError as error:
+            if error.errno not in NO_ROOM:
+                raise
+            raise WordbreedError(
+                f"Cannot write in {path.parent}: {os.strerror(error.errno)}. Free some space, and run the "
+                "same command again."
+            ) from error
+        finally:
+            with suppress(OSError):
+                path.unlink()
+
+    # The ledger
+
+    def claim(self, name: str, *checksums: str) -> None:
+        """Enter a file in the ledger. With checksums, it is ours only for as long as it has one of them."""
+        if self.has_ledger:
+            self._put(_entry(name), " ".join(checksums).encode())
+
+    def is_claimed(self, name: str) -> bool:
+        return self.exists(_entry(name))
+
+    def owns(self, name: str) -> bool:
+        """Whether we wrote this file, and nobody has changed it since."""
+        entry = self.read(_entry(name))
+        return entry is not None and (
+            not entry or any(each.encode() in entry for each in self._checksum_of(name))
+        )
+
+    def free_name(self, name: str, is_ours: Callable[[str], bool] | None = None) -> str:
+        """`name`, or if someone else's file has it, the first of `name-2`, `name-3`... that we may write."""
+        path = PurePosixPath(name)
+        names = (str(path.with_stem(f"{path.stem}-{number}")) if number > 1 else name for number in count(1))
+        return next(each for each in names if not self.exists(each) or (is_ours or self.owns)(each))
+
+    def written(self, folder: str = "") -> list[str]:
+        """The files under `folder` that are in the ledger, sorted."""
+        return sorted(claimed_among(self._list(f"{LEDGER}/{folder}".rstrip("/"))))
+
+    def delete(self, *names: str) -> None:
+        """Remove files that the ledger or a record of ours names. One that was edited since stays."""
+        if not names:
+            return
+        self._check_fence()
+        # Records and immutable files are not for editing, and on S3 there are too many to ask about.
+        self._remove(
+            [each for each in names if each.endswith(".json") or CHECKSUM.search(each) or self.owns(each)]
+        )
+        self._remove([_entry(name) for name in names])
 
     def clear_drafts(self) -> None:
         """Drop what killed writers left half written. Only the holder of the lock may."""
-        shutil.rmtree(self._drafts(), ignore_errors=True)
+        for path in self._drafts().glob(".wordbreed-*"):
+            if DRAFT.fullmatch(path.name):
+                path.unlink(missing_ok=True)
 
-    @contextmanager
-    def _draft(self) -> Iterator[Path]:
-        self._drafts().mkdir(parents=True, exist_ok=True)
-        path = self._drafts() / uuid.uuid4().hex
-        try:
-            yield path
-        finally:
-            path.unlink(missing_ok=True)
+    def _checksum_of(self, name: str) -> list[str]:
+        return [checksum(self.fetch(name))] if self.is_file(name) else []
 
-    def _damaged(self, name: str, how: str) -> RunFolderError:
-        return RunFolderError(f"{self.locate(name)} is damaged: {how}. {RESTORE}")
+    def _damaged(self, name: str) -> RunFolderError:
+        return RunFolderError(
+            f"{self.locate(name)} is damaged: its bytes do not match the checksum in its name. {RESTORE}"
+        )
 
     def _missing(self, name: str) -> RunFolderError:
         return RunFolderError(
@@ -166,62 +257,17 @@ class Store(ABC):
         return open_store, (self.uri,)
 
 
-class DiskStore(Store):
-    def __init__(self, root: str | Path) -> None:
-        self.root = Path(root).expanduser().absolute()
-        self.uri = str(self.root)
-
-    @property
-    def local_folder(self) -> Path:
-        return self.root
-
-    def read(self, name: str) -> bytes | None:
-        try:
-            return (self.root / name).read_bytes()
-        except (FileNotFoundError, NotADirectoryError):
-            return None
-
-    def names(self, folder: str = "") -> list[str]:
-        found = (Path(parent, name) for parent, _, files in os.walk(self.root / folder) for name in files)
-        names = (path.relative_to(self.root).as_posix() for path in found)
-        return sorted(name for name in names if not name.startswith(DRAFTS))
-
-    def fetch(self, name: str) -> Path:
-        path = self.root / name
-        if not path.exists():
-            raise self._missing(name)
-        return path
-
-    def _drafts(self) -> Path:
-        return self.root / DRAFTS
-
-    def _move_in(self, path: Path, name: str, *, overwrite: bool) -> None:
-        target = self.root / name
-        target.parent.mkdir(parents=True, exist_ok=True)
-        sync_to_disk(path)
-        if overwrite:
-            path.replace(target)
-        else:
-            try:
-                os.link(path, target)  # unlike a rename, fails if the name is taken
-            except FileExistsError:
-                return
-        sync_to_disk(target.parent)
-
-    def _remove(self, name: str) -> None:
-        (self.root / name).unlink(missing_ok=True)
-        with suppress(OSError):  # as on S3, a folder goes with its last file
-            for folder in Path(name).parents[:-1]:
-                (self.root / folder).rmdir()
+def _entry(name: str) -> str:
+    """A file's entry in the ledger. Its suffix tells it from a stray file there."""
+    return f"{LEDGER}/{name}.{zlib.crc32(os.fsencode(name)):08x}"
 
 
-def sync_to_disk(path: Path) -> None:
-    """A record must not outlive, in a power cut, the files that it commits."""
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
+def claimed_among(paths: Iterable[str]) -> Iterator[str]:
+    """Of these paths, take the ledgers' entries, and yield the path of the file that each stands for."""
+    for path in paths:
+        folder, ledger, entry = f"/{path}".rpartition(f"/{LEDGER}/")
+        if ledger and _entry(name := entry.rpartition(".")[0]) == f"{LEDGER}/{entry}":
+            yield f"{folder}/{name}"[1:]
 
 
 def open_store(location: str | Path) -> Store:
@@ -234,3 +280,78 @@ def open_store(location: str | Path) -> Store:
     from .s3 import S3Store
 
     return S3Store(str(location))
+
+
+class DiskStore(Store):
+    def __init__(self, root: str | Path) -> None:
+        self.root = Path(root).expanduser().absolute()
+        self.uri = str(self.root)
+
+    @property
+    def local_folder(self) -> Path:
+        return self.root
+
+    def read(self, name: str) -> bytes | None:
+        with suppress(FileNotFoundError):  # a job may delete it as we look
+            return (self.root / name).read_bytes() if self.is_file(name) else None
+        return None
+
+    def exists(self, name: str) -> bool:
+        return os.path.lexists(self.root / name)
+
+    def is_file(self, name: str) -> bool:
+        return (self.root / name).is_file()
+
+    def fetch(self, name: str) -> Path:
+        path = self.root / name
+        if not path.exists():
+            raise self._missing(name)
+        return path
+
+    def _list(self, folder: str) -> list[str]:
+        found = (Path(parent, name) for parent, _, files in os.walk(self.root / folder) for name in files)
+        return [path.relative_to(self.root).as_posix() for path in found]
+
+    def _drafts(self) -> Path:
+        return self.root
+
+    def _move_in(self, path: Path, name: str, *, overwrite: bool) -> None:
+        target = self.root / name
+        target.parent.mkdir(parents=True, exist_ok=True)
+        sync_to_disk(path)
+        try:
+            with suppress(FileExistsError):
+                os.replace(path, target) if overwrite else os.link(path, target)  # a link never replaces
+        except OSError as error:
+            if error.errno != errno.EXDEV or path.parent == target.parent:
+                raise
+            with DiskStore(target.parent).drafting() as beside:  # a subfolder is linked to another disk
+                self._move_in(shutil.copyfile(path, beside), name, overwrite=overwrite)
+        sync_to_disk(target.parent)
+
+    def _put(self, name: str, data: bytes) -> None:
+        # Not synced: an entry that a power cut loses only leaves a file behind.
+        with self.drafting() as path:
+            path.write_bytes(data)
+            (self.root / name).parent.mkdir(parents=True, exist_ok=True)
+            path.replace(self.root / name)
+
+    def _rename(self, name: str, new_name: str) -> None:
+        (self.root / name).rename(self.root / new_name)
+
+    def _remove(self, names: Sequence[str]) -> None:
+        for name in names:
+            (self.root / name).unlink(missing_ok=True)
+        # As on S3, a folder goes with its last file.
+        for folder in sorted({folder for name in names for folder in Path(name).parents[:-1]}, reverse=True):
+            with suppress(OSError):
+                (self.root / folder).rmdir()
+
+
+def sync_to_disk(path: Path) -> None:
+    """A record must not outlive, in a power cut, the files that it commits."""
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

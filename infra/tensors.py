@@ -1,5 +1,6 @@
 """Writing a safetensors file: for shards, checkpoints and exports."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -14,5 +15,6 @@ def save_tensors(path: Path, tensors: dict[str, np.ndarray], key: str, value: st
     try:
         save_file({name: np.ascontiguousarray(each) for name, each in tensors.items()}, path, {key: value})
     except SafetensorError as error:  # such as a full disk
-        raise OSError(f"Cannot write {path}: {error}") from error
+        number = re.search(r"os error (\d+)", str(error))
+        raise OSError(int(number[1]) if number else None, str(error), str(path)) from error
     path.chmod(mode)  # safetensors leaves its file readable by the owner alone

@@ -120,8 +120,10 @@ class Tracker:
 
 
 @contextmanager
-def open_tracker(uri: str | Path, experiment: str) -> Iterator[Tracker]:
-    """`uri` is MLflow's, or the path of a store of our own. A SQLite file has one writer: this block."""
+def open_tracker(uri: str | Path, experiment: str, folder_id: str = "") -> Iterator[Tracker]:
+    """`uri` is MLflow's, or the path of the run folder `folder_id`'s own store.
+
+    A SQLite file has one writer: this block."""
     try:
         with ExitStack() as stack:
             mlflow, artifacts = import_mlflow(), None
@@ -129,7 +131,7 @@ def open_tracker(uri: str | Path, experiment: str) -> Iterator[Tracker]:
                 path.parent.mkdir(parents=True, exist_ok=True)
                 stack.enter_context(FileLock(path.with_name(f".{path.name}.lock")))
                 if isinstance(uri, Path):
-                    database.repair(path)
+                    database.repair(path, folder_id)
                 if not path.exists():
                     database.create(path, mlflow.MlflowClient)
                 uri, artifacts = database.uri_of(path), database.artifacts_of(path)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from safetensors import safe_open
 
 from ..infra.records import check_version
+from ..infra.store import Store
 from ..infra.tensors import save_tensors
 from .settings import ModelSettings, TrainSettings
 
@@ -57,6 +58,11 @@ class State:
             header = check_version(json.loads(file.metadata()["wordbreed"]), VERSION, path)
             weights = Weights(**{field.name: file.get_tensor(field.name) for field in fields(Weights)})
         return State(weights, Position(**header["position"]))
+
+
+def load_state(store: Store, name: str) -> State:
+    """Read a checkpoint from a store, having checked its bytes."""
+    return State.load(store.fetch_verified(name))
 
 
 def load_rows(path: Path, rows: slice) -> Floats:

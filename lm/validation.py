@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ..data.corpus import Corpus
+from ..data.corpus import PADDING, Corpus
 from ..data.files import Ids
 from ..infra.errors import InputError
 from .engines import Engine
@@ -28,9 +28,11 @@ class Pairs:
     block: Block
 
     @staticmethod
-    def of(ids: Ids, counts: NDArray[np.float64]) -> "Pairs":
-        for subsample in (SUBSAMPLE, 0):
-            block = Block(ids, Distribution.of(counts, subsample, NOISE_POWER), [0], scatter=False)
+    def of(
+        ids: Ids, counts: NDArray[np.float64], most_subsample: float = SUBSAMPLE, power: float = NOISE_POWER
+    ) -> "Pairs":
+        for subsample in (most_subsample, 0):
+            block = Block(ids, Distribution.of(counts, subsample, power), [0], scatter=False)
             if len(block.centres) >= (PARTS * GROUP if subsample else 1):
                 return Pairs(block)
         raise InputError(
@@ -44,11 +46,35 @@ class Pairs:
     def losses(self, engine: Engine, width: int) -> list[float]:
         """The mean ranking loss of each part."""
         block = self.block
-        batch = min(BATCH, GROUP << (len(block.centres) * ENOUGH_DRAWS // (PARTS * GROUP)).bit_length())
-        spread = np.linspace(0, len(block.centres), PARTS * batch, endpoint=False).astype(np.int64)
-        windows = block.windows(0, 1, len(block.centres), width)[0, spread].reshape(PARTS, batch, width)
-        losses = engine.losses(windows, block.negatives(0, PARTS, batch // GROUP, NEGATIVES))
-        return [float(loss) for loss in losses.mean(axis=1, dtype=np.float64)]
+        windows = _in_parts(block.windows(0, 1, len(block.centres), width)[0])
+        return _part_losses(engine, windows, block.negatives(0, PARTS, windows.shape[1] // GROUP, NEGATIVES))
+
+    def separate_windows(self, width: int) -> Ids:
+        """Windows of which no two share a word of the text."""
+        centres, chosen = self.block.centres, [0]
+        while (following := int(np.searchsorted(centres, centres[chosen[-1]] + width))) < len(centres):
+            chosen.append(following)
+        return self.block.windows(0, 1, len(centres), width)[0, chosen]
+
+
+def sample_losses(engine: Engine, windows: Ids, width: int) -> list[float]:
+    """Score any windows in `PARTS` parts, cut or padded to `width`, with their own centres as negatives."""
+    padded = np.pad(windows, ((0, 0), (width, width)), constant_values=PADDING)
+    first = (padded.shape[1] - width) // 2
+    parts = _in_parts(padded[:, first : first + width])
+    centres = windows[:, windows.shape[1] // 2]
+    negatives = np.random.default_rng(0).choice(centres, (PARTS, parts.shape[1] // GROUP, NEGATIVES))
+    return _part_losses(engine, parts, negatives)
+
+
+def _in_parts(windows: Ids) -> Ids:
+    batch = min(BATCH, GROUP << (len(windows) * ENOUGH_DRAWS // (PARTS * GROUP)).bit_length())
+    spread = np.linspace(0, len(windows), PARTS * batch, endpoint=False).astype(np.int64)
+    return np.ascontiguousarray(windows[spread]).reshape(PARTS, batch, -1)
+
+
+def _part_losses(engine: Engine, windows: Ids, negatives: Ids) -> list[float]:
+    return [float(loss) for loss in engine.losses(windows, negatives).mean(axis=1, dtype=np.float64)]
 
 
 def paired_difference(first: list[float], second: list[float]) -> tuple[float, float]:

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from ..infra.errors import InputError, require
 from ..infra.messages import say
-from ..lm.vectors.files import Location, parent_and_name, text_lines, tidied
+from ..infra.user_files import Location, check_output, parent_and_name, text_lines
 from ..lm.vectors.loading import load
 from ..tagging.arabic.alignment import align, find_aligner
 from ..tagging.arabic.analyser import Analyser, fit_analyser
@@ -209,11 +209,14 @@ def _analyser(folder: Location) -> Analyser:
 
 def _check_file(path: Location, force: bool) -> None:
     store, name = parent_and_name(path)
-    require(not os.path.isdir(path), "--out", os.fspath(path), "name a file, not a folder")
-    require(force or store.read(name) is None, "--out", os.fspath(path), "add --force to replace that file")
+    require(force or not store.is_file(name), "--out", os.fspath(path), "add --force to replace that file")
+    check_output(store, name, force, "arabic")
 
 
 def _write(path: Location, data: bytes) -> None:
+    """Lists and gazetteers are files that people edit, so another one that is there is kept."""
     store, name = parent_and_name(path)
-    with tidied(store), store.writing(name) as draft:
+    with store.writing(name) as draft:
         draft.write_bytes(data)
+        if store.read(name) not in (None, data):
+            store.set_aside(name)

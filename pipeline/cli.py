@@ -1,11 +1,12 @@
 """The `wordbreed` command. Commands import their work when they run, so that start-up stays quick."""
 
+import io
 import os
 import sys
 
 import typer
 
-from ..infra.errors import WordbreedError
+from ..infra.errors import as_short_error
 from ..infra.messages import say
 from .commands.arabic import arabic
 from .commands.dashboard import dashboard, sync
@@ -14,9 +15,8 @@ from .commands.export import export
 from .commands.job import breed, prepare, run, train
 from .commands.neighbours import neighbours
 from .commands.settings import settings
-from .commands.start_up import collect_less_garbage
 from .commands.status import status
-from .commands.tag import plain_call, tag
+from .commands.tag import tag
 from .commands.tagger import tagger
 from .commands.text import text
 
@@ -48,15 +48,14 @@ app.add_typer(arabic, name="arabic")
 
 
 def main() -> None:
-    collect_less_garbage()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # for words that the terminal's encoding lacks
     try:
-        if call := plain_call(sys.argv[1:]):
-            tag(**call)
-        else:
-            app()
+        app()
     except (BrokenPipeError, KeyboardInterrupt) as error:  # as Typer ends the other commands
         os._exit(1 if isinstance(error, BrokenPipeError) else 130)
-    except (WordbreedError, OSError) as error:
-        code = error.exit_code if isinstance(error, WordbreedError) else 1
-        say(str(error), event="exit", level="error", exit_code=code)
-        sys.exit(code)
+    except Exception as error:
+        if not (failure := as_short_error(error)):
+            raise
+        say(str(failure), event="exit", level="error", exit_code=failure.exit_code)
+        sys.exit(failure.exit_code)

@@ -13,8 +13,10 @@ from ..infra.settings import TrackingSettings
 from ..infra.store import Store, open_store
 from ..infra.tracking import TrackingError, is_server
 from ..infra.tracking_ui import serving
+from .housekeeping import restore_ledger
 from .manifest import Manifest
-from .report.page import REPORT, Report
+from .report.page import Report
+from .status import REPORT
 from .sync import Synced, sync
 
 SECONDS_BETWEEN_SYNCS = 20
@@ -25,8 +27,9 @@ def catch_up(folder: str | Path, uri: str | None = None) -> list[str]:
     store = open_store(folder)
     manifest = Manifest.read(store)
     if not lock.is_held(store):  # or else the job writes it
+        restore_ledger(store, manifest)
         Report(store).write()
-    lines = [f"Report: {store.locate(REPORT)}"]
+    lines = [f"Report: {store.locate(store.free_name(REPORT))}"]
     if manifest.training:
         synced = _sync(store, _settings(manifest, uri))
         lines.append(f"MLflow: {_url(synced.uri, synced) if is_server(synced.uri) else redact(synced.uri)}")
@@ -48,7 +51,7 @@ def serve(folder: str | Path, show: Callable[[str], None], port: int = 0, uri: s
             show(_url(synced.uri, synced))
             return
         with serving(synced.uri, port) as address:
-            show(_url(address, synced))
+            show(f"{address}{synced.page}")
             say("Serving MLflow's UI. Ctrl-C ends it.", event="dashboard")
             while True:
                 # A signal that reaches one of the server's threads does not cut this thread's sleep short.

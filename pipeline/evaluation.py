@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from ..infra.records import Record
+from ..infra.user_files import Location
 from ..lm.vectors import evaluation
-from ..lm.vectors.files import Location
 from ..lm.vectors.table import Vectors
 from ..tagging.probe import Probe
 

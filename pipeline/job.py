@@ -1,4 +1,4 @@
-"""The job, top to bottom: check everything, take the lock, run the stages, publish.
+"""The whole job, top to bottom.
 
 `run`, `prepare`, `train` and `breed` are the same job with different stages. Calling one again resumes it.
 """
@@ -6,54 +6,33 @@
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
-from datetime import date
-from pathlib import Path
-from typing import Literal, TypedDict, Unpack
+from typing import Literal, Unpack
 
 from ..breeding.placement import place
-from ..data.prepare import DocumentPlan, check_dictionary, plan_documents
 from ..infra import lock, stopping
 from ..infra.cluster import open_runner
-from ..infra.errors import Stopped, WordbreedError, require
+from ..infra.errors import GateError, Stopped, WordbreedError, require
 from ..infra.messages import redact
 from ..infra.records import Record
 from ..infra.runner import Runner
-from ..infra.store import Store, open_store
-from . import guards
-from .manifest import Manifest
-from .networks import find_network, open_origin
-from .periods import period_folder, prune_periods
-from .probing import open_probe
-from .publishing import publish, read_latest
-from .settings import Overrides, Settings, decode
+from ..infra.store import Store
+from . import gate, guards, housekeeping
+from .manifest import Manifest, State
+from .periods import prune_periods
+from .probing import RoundProbe, open_probe
+from .publishing import publish
+from .request import Goal, Location, Options, Request, check_options, resolve
+from .settings import Overrides
 from .stages import Stages
 from .status import status
 from .views import Views
-
-Location = str | Path
-
-
-class Options(TypedDict, total=False):
-    """The command line's options, by the same names; `origin` is `--from`, and `day` is `--date`."""
-
-    config: Location | None
-    preset: str | None
-    force: bool
-    ray: str | None
-    time_limit: float | None  # seconds
-    origin: Location | None
-    publish: Location | None
-    period: str | None
-    day: date | None
-    dry_run: bool
 
 
 def run(
     inputs: Location | Sequence[Location], out: Location, settings: Overrides = (), **options: Unpack[Options]
 ) -> Record:
-    """From text to bred vectors. Returns the run's status, or with `dry_run` the estimate."""
-    return Job(out, _listed(inputs), "breed", settings, options).run()
+    """Turn text into bred vectors. Returns the run's status, or with `dry_run` the estimate."""
+    return _job("breed", inputs, out, settings, options)
 
 
 def prepare(
@@ -63,166 +42,85 @@ def prepare(
     until: Literal["documents", "corpus"] = "corpus",
     **options: Unpack[Options],
 ) -> Record:
-    """The stages up to the documents, or up to the dictionary and the token shards."""
+    """Run the stages up to the documents, or up to the dictionary and the token shards."""
     require(until in ("documents", "corpus"), "--until", until, "use documents or corpus")
-    return Job(out, _listed(inputs), until, settings, options).run()
+    return _job(until, inputs, out, settings, options)
 
 
 def train(folder: Location, settings: Overrides = (), **options: Unpack[Options]) -> Record:
-    """One lineage on a prepared run, in this process; then the export."""
-    return Job(folder, None, "train", settings, options).run()
+    """Train one model on a prepared run, in this process, and export it."""
+    return _job("train", None, folder, settings, options)
 
 
 def breed(folder: Location, settings: Overrides = (), **options: Unpack[Options]) -> Record:
-    """The rounds on a prepared run; then the export."""
-    return Job(folder, None, "breed", settings, options).run()
+    """Run the breeding rounds on a prepared run, and export the winner."""
+    return _job("breed", None, folder, settings, options)
 
 
-def _listed(inputs: Location | Sequence[Location]) -> list[str]:
-    return [str(inputs)] if isinstance(inputs, str | Path) else [str(each) for each in inputs]
+def _job(
+    goal: Goal,
+    inputs: Location | Sequence[Location] | None,
+    out: Location,
+    overrides: Overrides,
+    options: Options,
+) -> Record:
+    check_options(options)
+    with stopping.on_signals(options.get("time_limit")):
+        request = resolve(goal, inputs, out, overrides, options)
+        store, settings, manifest = request.store, request.settings, guards.admit(request)
+        probe = open_probe(settings.probe, manifest.settings) if request.command else None
+        workers, ray = (1, None) if goal == "train" else (settings.workers, options.get("ray"))
+        with open_runner(store, workers, ray, settings.cluster) as runner:
+            placement = place(settings.train, request.variants, runner) if request.command else None
+            if options.get("dry_run"):
+                from .estimates import estimate
 
-
-@dataclass
-class Job:
-    out: Location
-    inputs: list[str] | None  # None: go on from the run's documents, with its saved settings
-    goal: Literal["documents", "corpus", "train", "breed"]
-    overrides: Overrides
-    options: Options
-
-    def run(self) -> Record:
-        options, limit = self.options, self.options.get("time_limit")
-        if unknown := options.keys() - Options.__annotations__.keys():
-            raise TypeError(f"Unknown options: {', '.join(sorted(unknown))}")
-        require(limit is None or limit > 0, "--time-limit", limit, "use more than 0")
-        with stopping.on_signals(limit):
-            self._resolve()
-            self._check(self._manifest())
-            wanted = self.command and self.settings.probe.file
-            self.probe = open_probe(self.settings.probe, self._manifest().settings) if wanted else None
-            with self._runner() as runner:
-                if self.command:
-                    variants = self.settings.breeding.variants if self.goal == "breed" else 1
-                    placement = place(self.settings.train, variants, runner)
-                if options.get("dry_run"):
-                    from .estimates import estimate
-
-                    return estimate(
-                        runner,
-                        self.settings,
-                        self.plan,
-                        self._manifest(),
-                        placement if self.command else None,
+                return estimate(runner, settings, request.inputs, manifest, placement)
+            with lock.hold(store, settings.cluster.lease_seconds):
+                _run_stages(request, runner, probe)
+                if request.period:
+                    prune_periods(
+                        request.parent, store, settings.publish.keep, settings.cluster.lease_seconds
                     )
-                with lock.hold(self.store, self.settings.cluster.lease_seconds):
-                    self._work(runner)
-                    self._hand_over()
-        return status(self.store.uri)
+    return status(store.uri)
 
-    def _resolve(self) -> None:
-        """Find the folders, the settings and the input files. Nothing is written."""
-        options = self.options
-        self.command = self.goal if self.goal in ("train", "breed") else None
-        self.parent = self.store = open_store(self.out)
-        if period := options.get("period"):
-            self.store = period_folder(self.parent, period, options.get("day"))
-        self.target = open_store(target) if (target := options.get("publish")) else None
-        require(
-            not self.target or self.target.uri != self.store.uri,
-            "--publish",
-            target,
-            "use a folder of its own",
-        )
-        manifest = self._manifest()
-        self.origin = self._find_origin(manifest)
-        network = self.origin[1] if self.origin else manifest.origin
-        inherited = network["settings"] if network else None
-        saved = manifest.settings if self.inputs is None else inherited
-        self.settings: Settings = decode(self.overrides, options.get("config"), options.get("preset"), saved)
-        self.plan: DocumentPlan | None = None
-        if self.inputs is not None:
-            self.plan = plan_documents(self.inputs, self.settings.extract)
-            check_dictionary(self.plan.sources, self.settings.text, self.settings.dictionary)
-        for key, value in self.settings.to_record().items():
-            if self.inputs is None and key.startswith("extract."):
-                require(
-                    value == manifest.settings.get(key, value), key, value, "give it to `prepare` or `run`"
-                )
-            if inherited and key.startswith(("text.", "dictionary.unit")):
-                require(value == inherited.get(key, value), key, value, "a continued run keeps its origin's")
 
-    def _manifest(self) -> Manifest:
-        return Manifest.read(self.store) if self.inputs is None else Manifest.find_or_new(self.store)
+def _run_stages(request: Request, runner: Runner, probe: RoundProbe | None) -> None:
+    store, target, settings = request.store, request.target, request.settings
+    manifest = guards.admit(request)  # again: another job may have come and gone before the lock was ours
+    housekeeping.take_over(store, manifest)
+    stages = Stages(request, manifest, runner)
+    with Views(store, settings.tracking) as views, _recorded(store, manifest):
+        stages.take_origin()
+        documents = stages.documents()
+        corpus = stages.corpus(documents)
+        if corpus and request.command:
+            plan = stages.plan_training(corpus)
+            views.refresh()
+            if target and not manifest.last_round(store):
+                gate.check_before_training(corpus, target, settings.publish)
+            last_round = stages.train(corpus, plan, views, probe)
+            stages.export(corpus, plan, last_round)
+        stages.finish()
+        if target:
+            publish(store, target, settings, probe)
 
-    def _find_origin(self, manifest: Manifest) -> tuple[Store, Record] | None:
-        """A network still to be copied in. Once a run has begun, it keeps the one that it began with."""
-        location = self.options.get("origin")
-        if location is None and self.options.get("period") and self.target and not manifest.documents:
-            location = self.target.uri if read_latest(self.target) else None
-        if location is None:
-            return None
-        source = open_origin(str(location))
-        require(source.uri != self.store.uri, "--from", location, "continue into a new folder")
-        if manifest.documents and manifest.origin and manifest.origin["location"] == source.uri:
-            return None
-        return source, find_network(source)
 
-    def _check(self, manifest: Manifest) -> None:
-        if self.options.get("force"):
-            return
-        if self.plan:
-            guards.check_inputs(self.store, manifest, self.plan.inputs_fingerprint)
-        if self.origin and manifest.has_trained(self.store):
-            raise guards.refusal(self.store, "holds a training that did not start from that origin")
-        guards.check_settings(self.store, manifest, self.settings.to_record(), self.command)
+@contextmanager
+def _recorded(store: Store, manifest: Manifest) -> Iterator[None]:
+    """Note in the manifest that the job has begun, and then how it ended."""
 
-    @contextmanager
-    def _runner(self) -> Iterator[Runner]:
-        settings = self.settings
-        if self.goal == "train":
-            yield Runner(self.store)
-            return
-        with open_runner(self.store, settings.workers, self.options.get("ray"), settings.cluster) as runner:
-            yield runner
+    def note(noted: Manifest, state: State, message: str = "") -> None:
+        noted.state, noted.message = state, redact(message)
+        noted.ended = None if state == "running" else time.time()
+        noted.save(store)
 
-    def _work(self, runner: Runner) -> None:
-        manifest = self._manifest()
-        self._check(manifest)  # again: another job may have come and gone before the lock was ours
-        self.store.clear_drafts()
-        stages = Stages(manifest, self.settings, runner, self.options.get("force", False))
-        with Views(self.store, self.settings.tracking) as views, self._recorded():
-            manifest.state, manifest.message, manifest.ended = "running", "", None
-            manifest.save(self.store)
-            if self.origin:
-                stages.take_origin(*self.origin)
-            documents = stages.documents(self.plan) if self.plan else manifest.stage(self.store, "documents")
-            # Without inputs, a job reads none of the user's files again, not even the word list.
-            skip = self.goal == "documents" or (not self.plan and stages.is_prepared(documents))
-            stages.adopt(documents, None if skip else stages.corpus(documents))
-            if self.command:
-                stages.train(self.command, views, self.probe)
-            stages.delete_stale()
-
-    @contextmanager
-    def _recorded(self) -> Iterator[None]:
-        """Note in the saved manifest how the job ended."""
-
-        def note(state: Literal["finished", "stopped", "failed"], message: str) -> None:
-            manifest = Manifest.read(self.store)
-            manifest.state, manifest.message, manifest.ended = state, redact(message), time.time()
-            manifest.save(self.store)
-
-        try:
-            yield
-        except Exception as error:
-            with suppress(WordbreedError, OSError):  # a full disk or a lost lease must not hide the cause
-                note("stopped" if isinstance(error, Stopped) else "failed", str(error))
-            raise
-        note("finished", "")
-
-    def _hand_over(self) -> None:
-        settings = self.settings
-        if self.target:
-            publish(self.store, self.target, settings)
-        if self.options.get("period"):
-            prune_periods(self.parent, self.store, settings.publish.keep, settings.cluster.lease_seconds)
+    note(manifest, "running")
+    try:
+        yield
+    except Exception as error:
+        state: State = "stopped" if isinstance(error, Stopped) else "failed"
+        with suppress(WordbreedError, OSError):  # a full disk or a lost lease must not hide the cause
+            note(Manifest.read(store), "refused" if isinstance(error, GateError) else state, str(error))
+        raise
+    note(Manifest.read(store), "finished")

@@ -1,45 +1,51 @@
 """`run.json`: what a run folder was made from, which records are current, and how its last job ended."""
 
 import uuid
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Literal
 
 from ..breeding.history import read_rounds
+from ..data.report import STAGE_FORMAT
 from ..infra.errors import RunFolderError
-from ..infra.records import Record, check_version
+from ..infra.records import RESTORE, Record, RecordFormat
 from ..infra.store import Store
 
-VERSION = 1
+VERSION = 2
 MANIFEST = "run.json"
+MANIFEST_FORMAT = RecordFormat(VERSION, ("id", "inputs", "settings", "state"))
 STAGE_FOLDERS = ("documents", "corpus", "origin", "training")
-EXPORT = "export"
+State = Literal["running", "finished", "stopped", "failed", "refused"]
 
 
 @dataclass
 class Manifest:
     version: int = VERSION
     id: str = field(default_factory=lambda: uuid.uuid4().hex)
-    inputs: str = ""  # their fingerprint
+    inputs: str = ""
+    """Their fingerprint."""
     sources: list[str] = field(default_factory=list)
     settings: Record = field(default_factory=dict)
-    documents: str | None = None  # the names of the stages' records
+    documents: str | None = None
+    """The name of that stage's record, as is `corpus`."""
     corpus: str | None = None
-    origin: Record | None = None  # see `networks.py`
-    training: Record | None = (
-        None  # fingerprint, folder, command, rounds, variants, windows, settings, started
-    )
-    state: Literal["running", "finished", "stopped", "failed"] = "running"
+    word_list: str | None = None
+    """The fingerprint of the corpus's `dictionary.word_list`. Version 1 has none."""
+    origin: Record | None = None
+    training: Record | None = None
+    period: str | None = None
+    """The `--period` that made the folder, which may therefore remove it."""
+    replaced: Record | None = None
+    """The manifest as it was before an unfinished job with `--force` began to replace its training."""
+    state: State = "running"
     message: str = ""
     ended: float | None = None
 
     @staticmethod
     def find(store: Store) -> "Manifest | None":
-        record = store.record(MANIFEST)
-        if record is None:
-            return None
-        if not isinstance(record, dict) or "inputs" not in record or "version" not in record:
-            raise RunFolderError(f"{store.locate(MANIFEST)} belongs to another program. Use another folder.")
-        return Manifest(**check_version(record, VERSION, store.uri))
+        record = store.record(MANIFEST, MANIFEST_FORMAT)
+        if record and not record.keys() <= {each.name for each in fields(Manifest)}:
+            raise RunFolderError(f"{store.locate(MANIFEST)} is damaged, or is not Wordbreed's. {RESTORE}")
+        return Manifest(**record) if record else None
 
     @staticmethod
     def read(store: Store) -> "Manifest":
@@ -49,24 +55,15 @@ class Manifest:
             f"{store.uri} is not a run folder. Make one with `wordbreed run` or `wordbreed prepare`."
         )
 
-    @staticmethod
-    def find_or_new(store: Store) -> "Manifest":
-        if manifest := Manifest.find(store):
-            return manifest
-        # A job deletes what is stale in these.
-        for folder in (*STAGE_FOLDERS, EXPORT):
-            if store.names(folder):
-                raise RunFolderError(
-                    f"{store.uri} is not a run folder, but has files in {folder}/. Use a new folder."
-                )
-        return Manifest()
-
     def save(self, store: Store) -> None:
-        store.replace(MANIFEST, asdict(self))
+        store.replace(MANIFEST, asdict(replace(self, version=VERSION)))
+
+    def find_stage(self, store: Store, name: Literal["documents", "corpus"]) -> Record | None:
+        return store.record(getattr(self, name), STAGE_FORMAT) if getattr(self, name) else None
 
     def stage(self, store: Store, name: Literal["documents", "corpus"]) -> Record:
         """A finished stage's record."""
-        record = store.record(getattr(self, name)) if getattr(self, name) else None
+        record = self.find_stage(store, name)
         if record is None:
             raise RunFolderError(f"{store.uri} has no {name} yet. Finish `wordbreed prepare` on it first.")
         return record

@@ -8,12 +8,14 @@ import shutil
 
 from ..breeding.history import winners
 from ..data.corpus import Corpus
+from ..data.report import STAGE_FORMAT
 from ..infra.errors import RunFolderError
 from ..infra.records import Record, encode
 from ..infra.store import Store, open_store
+from ..lm.vectors.layout import read_latest
 from .manifest import Manifest
+from .status import has_export
 
-LATEST = "latest.json"
 INHERITED_SETTINGS = ("model.", "text.", "dictionary.unit")
 
 
@@ -24,13 +26,15 @@ def open_origin(location: str) -> Store:
 
 def find_network(store: Store) -> Record:
     """The network of a publish folder's latest version, or of a finished run."""
-    if latest := store.record(LATEST):
+    if latest := read_latest(store):
         network: Record = latest["network"]
         return network
     manifest = Manifest.read(store)
     last = manifest.last_round(store)
     if last is None or manifest.training is None:
         raise RunFolderError(f"{store.uri} has not finished training. Finish it before you continue from it.")
+    if manifest.state == "failed" and not has_export(store, manifest):
+        raise RunFolderError(f"{store.uri} failed, and exported no vectors. `wordbreed status` says why.")
     unit = manifest.stage(store, "corpus")["report"]["unit"]  # the text may have called for pieces
     settings = manifest.training["settings"] | {"dictionary.unit": unit}
     return {
@@ -48,6 +52,8 @@ def copy_network(network: Record, source: Store, target: Store, folder: str) -> 
         if "words" in network:
             shutil.copyfile(source.fetch_verified(network["words"]), words.path)
         else:
-            words.path.write_bytes(encode(Corpus(source, source.record(network["corpus"]) or {}).words))
+            words.path.write_bytes(
+                encode(Corpus(source, source.record(network["corpus"], STAGE_FORMAT) or {}).words)
+            )
     shared = {key: network[key] for key in ("fingerprint", "settings")}
     return {**shared, "checkpoint": checkpoint.name, "words": words.name}

@@ -1,6 +1,6 @@
 """The tagging probe's record, in a training's folder: a score for each round that was probed."""
 
-from ..infra.records import Record, check_version
+from ..infra.records import Record, RecordFormat
 from ..infra.store import Store
 
 VERSION = 1
@@ -8,8 +8,7 @@ NAME = "probe.json"
 
 
 def read_probe(store: Store, training: str) -> Record | None:
-    record = store.record(f"{training}/{NAME}")
-    return record and check_version(record, VERSION, store.uri)
+    return store.record(f"{training}/{NAME}", RecordFormat(VERSION, ("fingerprint", "title", "rounds")))
 
 
 def write_probe(store: Store, training: str, record: Record) -> None:

@@ -1,60 +1,67 @@
 """The tagging probe on each round's winner. It only watches: training never reads its record."""
 
 import time
-from collections.abc import Callable
-from functools import partial
+from dataclasses import dataclass
 from pathlib import PurePath
 
 from ..breeding.history import winners
-from ..breeding.units import load_state
 from ..data.corpus import UNKNOWN, Corpus
 from ..data.pieces import Pieces
 from ..infra.errors import InputError, Stopped, WordbreedError
 from ..infra.messages import redact, say
 from ..infra.records import Record
+from ..lm.state import load_state
 from ..lm.vectors.table import Vectors
 from ..tagging.probe import Probe
 from .probe_record import read_probe, write_probe
 from .settings import ProbeSettings
 
-Watcher = Callable[[Corpus, str, Record], None]
-"""Given the corpus, the training's folder and a finished round."""
+
+@dataclass(frozen=True)
+class RoundProbe:
+    probe: Probe
+    file: str
+
+    def score_round(self, corpus: Corpus, training: str, finished: Record) -> None:
+        """Score a round's winner, unless that is done. Other labelled text starts the record anew."""
+        probe, record, number = self.probe, read_probe(corpus.store, training), finished["number"]
+        earlier = record["rounds"] if record and record["fingerprint"] == probe.fingerprint else []
+        if earlier and earlier[-1]["round"] >= number:
+            return
+        try:
+            result = probe.score(_winning_vectors(corpus, finished))
+        except WordbreedError as error:
+            if isinstance(error, Stopped):
+                raise
+            say(f"Round {number} was not probed. {error}", event="probe", level="warning")
+            return
+        title = f"{probe.task} {'F1' if result['metric'] == 'f1' else 'accuracy'}"
+        record = {
+            "fingerprint": probe.fingerprint,
+            "file": PurePath(redact(self.file)).name,
+            "title": title,
+            "rounds": [*earlier, {"round": number, "score": result["score"], "finished": time.time()}],
+        }
+        write_probe(corpus.store, training, record)
+        say(
+            f"Round {number}: {title} {result['score']:.2f}",
+            event="probe",
+            round=number,
+            score=result["score"],
+        )
 
 
-def open_probe(settings: ProbeSettings, saved: Record) -> Watcher | None:
-    """A file that the run has read before may have moved, which must not keep it from resuming."""
+def open_probe(settings: ProbeSettings, saved: Record) -> RoundProbe | None:
+    """Read `probe.file`. One that the run has read before may have moved, which must not stop a resume."""
+    if not settings.file:
+        return None
     try:
-        probe = Probe.of_file(settings.file, settings.task, settings.column or None)
+        return RoundProbe(Probe.of_file(settings.file, settings.task, settings.column or None), settings.file)
     except InputError as error:
         if saved.get("probe.file") != redact(settings.file):
             raise
         say(f"Rounds will not be probed. {error}", event="probe", level="warning")
         return None
-    return partial(_probe_round, probe, settings.file)
-
-
-def _probe_round(probe: Probe, file: str, corpus: Corpus, training: str, finished: Record) -> None:
-    """Score a round's winner, unless that is done. Other labelled text starts the record anew."""
-    record, number = read_probe(corpus.store, training), finished["number"]
-    earlier = record["rounds"] if record and record["fingerprint"] == probe.fingerprint else []
-    if earlier and earlier[-1]["round"] >= number:
-        return
-    try:
-        result = probe.score(_winning_vectors(corpus, finished))
-    except WordbreedError as error:
-        if isinstance(error, Stopped):
-            raise
-        say(f"Round {number} was not probed. {error}", event="probe", level="warning")
-        return
-    title = f"{probe.task} {'F1' if result['metric'] == 'f1' else 'accuracy'}"
-    record = {
-        "fingerprint": probe.fingerprint,
-        "file": PurePath(redact(file)).name,
-        "title": title,
-        "rounds": [*earlier, {"round": number, "score": result["score"], "finished": time.time()}],
-    }
-    write_probe(corpus.store, training, record)
-    say(f"Round {number}: {title} {result['score']:.2f}", event="probe", round=number, score=result["score"])
 
 
 def _winning_vectors(corpus: Corpus, finished: Record) -> Vectors:

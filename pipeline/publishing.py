@@ -1,99 +1,96 @@
-"""Publishing: a gate, a copy of the export under a new name, and then one write of `latest.json`."""
+"""Publishing: the gate, a copy of the export under a new name, and then one write of `latest.json`."""
 
-import json
+import re
 import shutil
+from contextlib import suppress
 
-import numpy as np
-
-from ..breeding.units import load_state
-from ..data.corpus import PADDING, UNKNOWN, Corpus
+from ..data.corpus import Corpus
 from ..infra import lock
-from ..infra.errors import GateError
+from ..infra.errors import RunFolderError
 from ..infra.messages import say
-from ..infra.records import Record, check_version
+from ..infra.records import Record
 from ..infra.store import Store
-from ..lm.engines import open_engine
-from ..lm.reshaping import respell
-from ..lm.settings import TrainSettings
-from ..lm.validation import STANDARD_ERRORS, Pairs, paired_difference
-from .manifest import EXPORT, Manifest
-from .networks import LATEST, copy_network, find_network
+from ..lm.state import load_state
+from ..lm.vectors.cards import matches
+from ..lm.vectors.layout import CARD, EXPORT, LATEST, LATEST_FORMAT, read_latest
+from .exporting import whole_export
+from .gate import Gate, save_sample
+from .housekeeping import claim_export
+from .manifest import Manifest
+from .networks import copy_network, find_network
+from .probing import RoundProbe
 from .settings import Settings
 
-VERSION = 1
+WIDER_BY = 4  # the held-out sample's windows, so that a bred network with a wider one can be scored
+NETWORK_FILE = re.compile(r"versions/\w+/(checkpoint-[0-9a-f]{16}\.safetensors|words-[0-9a-f]{16}\.json)")
 
 
-def read_latest(target: Store) -> Record | None:
-    latest = target.record(LATEST)
-    return latest and check_version(latest, VERSION, target.locate(LATEST))
-
-
-def publish(store: Store, target: Store, settings: Settings) -> None:
+def publish(store: Store, target: Store, settings: Settings, probe: RoundProbe | None) -> None:
     corpus, network = Corpus(store, Manifest.read(store).stage(store, "corpus")), find_network(store)
-    folder, tokens = f"versions/{network['fingerprint']}", corpus.record["report"]["tokens"]
+    folder = f"versions/{network['fingerprint']}"
     with lock.hold(target, settings.cluster.lease_seconds):
+        target.clear_drafts()
         latest = read_latest(target)
-        if not latest or folder not in latest["kept"]:
+        if latest and not target.is_claimed(LATEST):
+            _restore_ledger(target, latest)
+        if latest and folder in latest["kept"]:
+            if not whole_export(target, folder):
+                _copy_export(store, target, folder)
+                say(f"{target.locate(folder)} was damaged, and has been copied again.", level="warning")
+        else:
+            weights = load_state(store, network["checkpoint"]).weights
             if latest:
-                _check_size(tokens, latest["tokens"], settings.publish.least_corpus, target)
-                _check_loss(corpus, network, target, latest["network"])
-            for name in store.names(EXPORT):
-                with target.writing(folder + name.removeprefix(EXPORT)) as path:
-                    shutil.copyfile(store.fetch(name), path)
+                gate = Gate(corpus, target, latest, settings.publish)
+                gate.check_corpus()
+                gate.check_network(weights)
+                if probe:
+                    gate.check_probe(probe)
+            _copy_export(store, target, folder)
             kept = [folder, *(latest["kept"] if latest else [])]
             latest = {
-                "version": VERSION,
+                "version": LATEST_FORMAT.version,
                 "folder": folder,
                 "run": store.uri,
-                "tokens": tokens,
+                "tokens": corpus.record["report"]["tokens"],
                 "network": copy_network(network, store, target, folder),
+                "held_out": save_sample(corpus, weights.shape.window + WIDER_BY, target, folder),
                 "kept": kept[: settings.publish.keep],
                 "dropped": kept[settings.publish.keep :],
             }
             target.replace(LATEST, latest)
             say(f"Published {target.locate(folder)}.", event="published", folder=target.locate(folder))
-        for dropped in latest["dropped"]:
-            target.delete(*target.names(dropped))
+        _delete_other_versions(target, latest["kept"])
 
 
-def _refusal(target: Store, reason: str) -> GateError:
-    return GateError(
-        f"The new vectors were not published to {target.uri}: {reason}. They are in the run folder."
-    )
-
-
-def _check_size(tokens: int, published: int, least: float, target: Store) -> None:
-    if tokens < least * published:
-        raise _refusal(
-            target,
-            f"the corpus has shrunk from {published:,} tokens to {tokens:,}. "
-            "Check the input or, if that is intended, lower publish.least_corpus",
+def _copy_export(store: Store, target: Store, folder: str) -> None:
+    """Copy the files that the card lists, and check the copies, which are what consumers will read."""
+    card = whole_export(store)
+    for file in card["files"].values() if card else ():
+        with target.writing(f"{folder}/{file['name']}") as path:
+            shutil.copyfile(store.fetch(f"{EXPORT}/{file['name']}"), path)
+    if not (card and all(matches(target, file, f"{folder}/") for file in card["files"].values())):
+        raise RunFolderError(
+            f"{store.locate(EXPORT)} is damaged, so nothing was published. Run the command again."
         )
+    target.replace(f"{folder}/{CARD}", card)
 
 
-def _check_loss(corpus: Corpus, network: Record, target: Store, published: Record) -> None:
-    """Both networks rank the same held-out pairs, with every word that either lacks as UNKNOWN."""
-    old_words = json.loads(target.fetch_verified(published["words"]).read_bytes())
-    known = set(old_words)
-    shared = np.array([word in known for word in corpus.words])
-    shared[[PADDING, UNKNOWN]] = True
-    ids, counts = corpus.validation(), corpus.counts(corpus.sizes[-1]) * shared
-    if np.count_nonzero(counts[UNKNOWN + 1 :]) < 2 or not (shared[ids] & (ids > UNKNOWN)).any():
-        raise _refusal(
-            target, "they share too few words with the published ones to compare. Publish elsewhere"
-        )
-    pairs = Pairs.of(np.where(shared[ids], ids, UNKNOWN).astype(np.int32), counts)
-    old = respell(
-        load_state(target, published["checkpoint"]).weights, old_words, corpus.words, np.random.default_rng(0)
-    )
-    new = load_state(corpus.store, network["checkpoint"]).weights
-    losses = [
-        pairs.losses(open_engine(each, TrainSettings(device="cpu")), each.shape.window) for each in (new, old)
-    ]
-    difference, error = paired_difference(*losses)
-    if difference > STANDARD_ERRORS * error:
-        raise _refusal(
-            target,
-            f"their held-out loss is {np.mean(losses[0]):.4f}, and the published ones' is "
-            f"{np.mean(losses[1]):.4f}. Check the input, or train for longer",
-        )
+def _delete_other_versions(target: Store, kept: list[str]) -> None:
+    """Those beyond `publish.keep`, and any that a killed job copied but never published."""
+    versions: dict[str, list[str]] = {}
+    for name in target.written("versions"):
+        versions.setdefault(name.rpartition("/")[0], []).append(name)
+    for folder in sorted(versions.keys() - set(kept)):
+        target.delete(*versions[folder])
+        say(f"Removed the earlier version {target.locate(folder)}.", event="removed")
+
+
+def _restore_ledger(target: Store, latest: Record) -> None:
+    """Enter the kept versions, in a folder that is older than ledgers. Only the latest's network is named."""
+    for folder in latest["kept"]:
+        claim_export(target, folder)
+        for name in filter(NETWORK_FILE.fullmatch, target.names(folder)):
+            with suppress(RunFolderError):
+                target.fetch_verified(name)
+                target.claim(name)
+    target.claim(LATEST)

@@ -13,7 +13,7 @@ from pydantic import ConfigDict, TypeAdapter, ValidationError
 from ..breeding.genes import Genes, search_space
 from ..breeding.settings import BreedingSettings
 from ..data.settings import DictionarySettings, ExtractSettings, TextSettings
-from ..infra.errors import SettingsError, require
+from ..infra.errors import SettingsError, require, require_ranges
 from ..infra.messages import redact
 from ..infra.records import Record, encode
 from ..infra.settings import ClusterSettings, TrackingSettings
@@ -23,6 +23,9 @@ from .presets import PRESETS
 Overrides = Mapping[str, object] | Sequence[str]
 """`{"model.window": 9}`, `{"model": {"window": 9}}`, or `["model.window=9"]`."""
 S = TypeVar("S")
+CORPUS_SETTINGS = ("extract.", "text.", "dictionary.")
+TRAINING_SETTINGS = ("seed", "model.", "train.", "breeding.")
+WITHOUT_EFFECT = ("train.device", "train.engine", "breeding.watch")
 SWITCHES_OR_LISTS = ("extract.tokenised", "extract.wrapped")
 
 
@@ -32,8 +35,13 @@ class PublishSettings:
     """How many published versions, and how many run folders of a `--period`, are kept."""
     least_corpus: float = 1.0
     """The gate refuses vectors from a corpus of less than this many times the published one's tokens."""
+    least_skill: float = 0.5
+    """The share of the published network's lead over chance, on its own text, that a new one must keep."""
+    most_probe_drop: float = 2.0
+    """The gate refuses vectors that score this many points below the published ones on `probe.file`."""
 
     def __post_init__(self) -> None:
+        require_ranges(self, "publish.", ("least_skill", 0, 1), ("most_probe_drop", 0, 100))
         require(self.keep >= 1, "publish.keep", self.keep, "use 1 or more")
         require(self.least_corpus >= 0, "publish.least_corpus", self.least_corpus, "use 0 or more")
 
@@ -77,6 +85,21 @@ class Settings:
         return _flatten(json.loads(encode(self), object_hook=_redacted))
 
 
+def deciding(settings: Record, stages: tuple[str, ...] = CORPUS_SETTINGS + TRAINING_SETTINGS) -> Record:
+    """Of flat settings, those that decide the results of these stages."""
+    return {
+        key: value for key, value in settings.items() if key.startswith(stages) and key not in WITHOUT_EFFECT
+    }
+
+
+def first_difference(saved: Record, settings: Record, stages: tuple[str, ...]) -> str | None:
+    """Describe a deciding setting that is not as it was saved. One that was not saved had its default."""
+    for key, value in deciding(decode(saved=saved).to_record(), stages).items():
+        if settings[key] != value:
+            return f"{key} = {value!r}, not {settings[key]!r}"
+    return None
+
+
 def _redacted(table: Record) -> Record:
     def clean(value: Any) -> Any:
         return (
@@ -97,7 +120,11 @@ def decode(
     saved: Record | None = None,
 ) -> Settings:
     require(preset is None or preset in PRESETS, "--preset", preset, f"use one of {', '.join(PRESETS)}")
-    return decode_onto(Settings(), [saved or {}, PRESETS.get(preset or "", {})], config, overrides)
+    known = Settings().to_record()
+    kept = {
+        key: value for key, value in (saved or {}).items() if key in known
+    }  # a release may drop a setting
+    return decode_onto(Settings(), [kept, PRESETS.get(preset or "", {})], config, overrides)
 
 
 def decode_onto(

@@ -1,17 +1,21 @@
 """How far a run is, from its records alone. This loads nothing heavy, so it answers at once."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from ..breeding.history import fallbacks, read_rounds, winners
 from ..data.report import describe
 from ..infra import lock
+from ..infra.errors import InputError, RunFolderError
 from ..infra.messages import duration
 from ..infra.records import Record
 from ..infra.store import Store, open_store
-from .manifest import EXPORT, Manifest
+from ..lm.vectors.layout import CARD, CARD_FORMAT, EXPORT, TEXT
+from .manifest import MANIFEST, Manifest
 from .probe_record import read_probe, scores_of
 
 VERSION = 1
+REPORT = "report.html"
 
 
 def status(folder: str | Path) -> Record:
@@ -19,9 +23,7 @@ def status(folder: str | Path) -> Record:
     store = open_store(folder)
     manifest = Manifest.read(store)
     training = manifest.training
-    documents, corpus = (
-        store.record(name) if name else None for name in (manifest.documents, manifest.corpus)
-    )
+    documents, corpus = manifest.find_stage(store, "documents"), manifest.find_stage(store, "corpus")
     return {
         "version": VERSION,
         "run": store.uri,
@@ -35,20 +37,40 @@ def status(folder: str | Path) -> Record:
         "training": training and {key: training[key] for key in ("command", "rounds", "variants", "windows")},
         "rounds": list(read_rounds(store, training["folder"])) if training else [],
         "probe": training and read_probe(store, training["folder"]),
-        "vectors": store.locate(f"{EXPORT}/vectors.txt") if _exported(store, manifest) else None,
+        "vectors": store.locate(f"{EXPORT}/{TEXT}") if has_export(store, manifest) else None,
+        "report": store.locate(store.free_name(REPORT) if store.is_claimed(MANIFEST) else REPORT),
     }
 
 
-def _exported(store: Store, manifest: Manifest) -> bool:
-    training = manifest.training
-    card = store.record(f"{EXPORT}/card.json") if training else None
-    return bool(training and card and card["provenance"]["fingerprint"] == training["fingerprint"])
+def skipped_files(folder: str | Path) -> list[Record]:
+    """The `name` of each input file that a run passed over, and the `reason`."""
+    from ..data.files import load_list
+
+    store = open_store(folder)
+    documents = Manifest.read(store).stage(store, "documents")
+    if "skipped" not in documents:
+        raise RunFolderError(
+            f"{store.uri} was read by a release that only counted them. Prepare it in a new folder."
+        )
+    return load_list(store, documents["skipped"])
+
+
+def has_export(store: Store, manifest: Manifest) -> bool:
+    """Whether the export's card is the current training's. A job checks the files too."""
+    with suppress(InputError):
+        card = store.record(f"{EXPORT}/{CARD}", CARD_FORMAT)
+        return bool(
+            manifest.training
+            and card
+            and card["provenance"].get("fingerprint") == manifest.training["fingerprint"]
+        )
+    return False
 
 
 def run_state(store: Store, manifest: Manifest) -> str:
     if manifest.state == "running":
         return "running" if lock.is_held(store) else "killed"
-    if manifest.state == "finished" and not _exported(store, manifest):
+    if manifest.state == "finished" and not has_export(store, manifest):
         return "stopped" if manifest.training else "prepared"
     return manifest.state
 
@@ -81,7 +103,7 @@ def summary(run: Record) -> str:
         lines.append("Neighbours:")
         lines += [f"  {word}: {' '.join(near)}" for word, *near in run["rounds"][-1]["neighbours"]]
     if run["vectors"]:
-        lines += [f"Vectors: {run['vectors']}", f"Report: {run['run']}/report.html"]
+        lines += [f"Vectors: {run['vectors']}", f"Report: {run['report']}"]
         lines.append(f"Dashboard: wordbreed dashboard {run['run']}")
     return "\n".join(lines)
 

@@ -13,17 +13,23 @@ from typing import NamedTuple
 from ..breeding.history import fallbacks, read_rounds, winners
 from ..infra.records import Record
 from ..infra.settings import TrackingSettings
-from ..infra.store import Store
+from ..infra.store import DiskStore, Store
 from ..infra.tracking import NOTE_TAG, PARENT_TAG, Point, Run, Status, Tracker, open_tracker
+from ..infra.tracking_database import ARTIFACTS, FOLDER_TAG, holds_run_of
 from .manifest import Manifest
 from .probe_record import read_probe
-from .report.page import REPORT, Pace, Report
-from .status import run_state
+from .report.page import Pace, Report
+from .status import REPORT, run_state
 
 DATABASE = "mlflow.db"
-FOLDER_TAG, TRAINING_TAG, SYNCED_TAG = "wordbreed.id", "wordbreed.training", "wordbreed.rounds_synced"
+TRAINING_TAG, SYNCED_TAG = "wordbreed.training", "wordbreed.rounds_synced"
 PROBED_TAG = "wordbreed.probe_synced"
-STATUS: dict[str, Status] = {"running": "RUNNING", "finished": "FINISHED", "failed": "FAILED"}
+STATUS: dict[str, Status] = {
+    "running": "RUNNING",
+    "finished": "FINISHED",
+    "failed": "FAILED",
+    "refused": "FAILED",
+}
 STEPS_PER_ROUND = 100  # so that the curves of a lineage join up in one chart
 
 
@@ -35,7 +41,17 @@ class Synced(NamedTuple):
 
 
 def destination(store: Store, settings: TrackingSettings) -> str | Path:
-    return settings.uri or os.environ.get("MLFLOW_TRACKING_URI") or store.local_folder / DATABASE
+    """The user's MLflow, or else the run's own database, which is never someone else's file."""
+    if uri := settings.uri or os.environ.get("MLFLOW_TRACKING_URI"):
+        return uri
+    local, folder_id = DiskStore(store.local_folder), Manifest.read(store).id
+    name = local.free_name(
+        DATABASE, lambda name: local.is_claimed(name) or holds_run_of(local.root / name, folder_id)
+    )
+    for each in (name, f".{name}.lock"):
+        if not local.is_claimed(each):
+            local.claim(each)
+    return local.root / name
 
 
 def sync(
@@ -48,7 +64,7 @@ def sync(
 ) -> Synced:
     """Bring MLflow up to date. `go_on` is asked before each round; after a no, only the status is set."""
     where, pace = destination(store, settings), pace or Pace()
-    with open_tracker(where, settings.experiment) as tracker:
+    with open_tracker(where, settings.experiment, Manifest.read(store).id) as tracker:
         manifest = Manifest.read(store)
         training, status = manifest.training, STATUS.get(run_state(store, manifest), "KILLED")
         running = status == "RUNNING"
@@ -79,6 +95,8 @@ def sync(
         if complete and not (running and pace.left()):
             with pace.timing():
                 for name, text in Report(store).files().items():
+                    if isinstance(where, Path):
+                        DiskStore(where.parent).claim(f"{ARTIFACTS}/{parent.id}/artifacts/{name}")
                     tracker.attach(parent, name, text)
         return Synced(tracker.uri, tracker.page(parent, REPORT), running, complete)
 

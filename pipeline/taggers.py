@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ..infra.errors import require
 from ..infra.messages import say
-from ..lm.vectors.files import Location
+from ..infra.user_files import Location
 from ..lm.vectors.loading import load
 from ..lm.vectors.table import Vectors
 from ..tagging import settings as tagger_settings

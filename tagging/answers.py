@@ -3,7 +3,7 @@
 from itertools import zip_longest
 
 from ..infra.errors import InputError
-from ..lm.vectors.files import Location
+from ..infra.user_files import Location
 from .columns.blocks import Block, read_blocks
 from .columns.layout import layout_of
 from .columns.reading import sentences_of, span_tags

@@ -7,7 +7,7 @@ from itertools import chain
 
 from ..infra.errors import InputError, SettingsError
 from ..infra.messages import say
-from ..lm.vectors.files import Location
+from ..infra.user_files import Location
 from .columns.blocks import read_blocks
 from .columns.layout import UNIVERSAL_TAGS, layout_of
 from .columns.reading import sentences_of

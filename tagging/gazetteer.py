@@ -7,7 +7,7 @@ import numpy as np
 
 from ..data.normaliser import Normaliser
 from ..infra.errors import InputError
-from ..lm.vectors.files import Location, parent_and_name, text_lines
+from ..infra.user_files import Location, parent_and_name, text_lines
 from .block import Block, distinct
 from .codes import Codes, CodeTable, Strings, joined
 from .sentence import Sentence

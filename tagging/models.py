@@ -4,7 +4,6 @@
 written last, so a folder always holds one whole model: the old one or the new.
 """
 
-import json
 import os
 from collections.abc import Callable, Sequence
 from importlib import import_module
@@ -15,15 +14,19 @@ import numpy as np
 from safetensors.numpy import load, save
 
 from ..infra.errors import InputError, RunFolderError, SettingsError
-from ..infra.records import Record, check_version
-from ..infra.store import DRAFTS, Store, open_store
-from ..lm.vectors.files import Location, tidied
+from ..infra.messages import say
+from ..infra.records import Record, RecordFormat
+from ..infra.store import CHECKSUM, Store, open_store
+from ..infra.user_files import Location
 from .block import Block
 from .sentence import Sentence
 from .tagger import NetworkTagger, Tagger
 
 VERSION = 1
 MODEL = "model.json"
+MODEL_FORMAT = RecordFormat(
+    VERSION, ("kind", "files"), InputError, "Copy the model again, or use another folder."
+)
 # The module that stores each kind of tagger, with `write(tagger, files) -> Record` and `read(record, files)`.
 KINDS = {
     "network": ".network_files",
@@ -78,24 +81,37 @@ def _module(kind: str) -> Any:
 def check_destination(folder: Location, force: bool) -> None:
     """Before any training: a model is replaced only on request, and other files never."""
     store = open_store(os.fspath(folder))
-    if store.read(MODEL) is not None:
-        _read_record(store)
+    if store.exists(MODEL):
+        _earlier_files(store)
         if not force:
             raise SettingsError(f"{store.uri} already holds a model. Add --force to replace it.")
-    with tidied(store), store.writing(f"{DRAFTS}.trial") as path:
-        path.touch()
-    store.delete(f"{DRAFTS}.trial")
+    with store.create("trial", ".empty") as draft:
+        draft.path.touch()
+    store.delete(draft.name)
 
 
 def save_tagger(tagger: Tagger, folder: Location) -> None:
     files = Files(store := open_store(os.fspath(folder)))
-    earlier = _read_record(store)["files"] if store.read(MODEL) is not None else []
-    with tidied(store):
-        record = files.write_tagger(tagger)
-        store.replace(
-            MODEL, {"version": VERSION, "tasks": tagger.tasks, **record, "files": sorted(files.written)}
-        )
-    store.delete(*(set(earlier) & set(store.names())) - files.written)
+    earlier = _earlier_files(store) if store.exists(MODEL) else set()
+    record = files.write_tagger(tagger)
+    store.replace(
+        MODEL, {"version": VERSION, "tasks": tagger.tasks, **record, "files": sorted(files.written)}
+    )
+    # The ledger also has what a killed training left. The folder may be a run's too, whose files stay.
+    left = {name for name in store.written() if "/" not in name and CHECKSUM.search(name)}
+    if stale := (earlier | left) - files.written:
+        store.delete(*stale)
+        say(f"Removed {len(stale)} files of the earlier model from {store.uri}.", event="removed")
+
+
+def _earlier_files(store: Store) -> set[str]:
+    """The files that the model there names. Its record may be damaged, provided that it was ours."""
+    try:
+        return {name for name in _read_record(store)["files"] if "/" not in name and CHECKSUM.search(name)}
+    except InputError:
+        if not store.is_claimed(MODEL):
+            raise
+        return set()
 
 
 def load_tagger(folder: Location) -> Tagger:
@@ -112,21 +128,9 @@ def load_tagger(folder: Location) -> Tagger:
 
 
 def _read_record(store: Store) -> Record:
-    try:
-        data = store.read(MODEL)
-    except NotADirectoryError:
-        data = None
-    if data is None:
-        raise InputError(
-            f"There is no model at {store.uri}. Give a folder that `wordbreed tagger train` wrote."
-        )
-    try:
-        record = check_version(json.loads(data), VERSION, store.locate(MODEL), InputError)
-        return {**record, "files": list(record["files"])}
-    except (ValueError, KeyError, TypeError) as error:
-        raise InputError(
-            f"{store.locate(MODEL)} is damaged, or is not Wordbreed's. Use another folder."
-        ) from error
+    if record := store.record(MODEL, MODEL_FORMAT):
+        return record
+    raise InputError(f"There is no model at {store.uri}. Give a folder that `wordbreed tagger train` wrote.")
 
 
 def annotate(taggers: Sequence[Tagger], sentences: Sequence[Sentence]) -> None:

@@ -10,7 +10,7 @@ from typing import Self
 
 from ..infra.errors import InputError, require
 from ..infra.records import Record, fingerprint
-from ..lm.vectors.files import Location
+from ..infra.user_files import Location
 from ..lm.vectors.table import Vectors
 from .columns.blocks import read_blocks
 from .columns.layout import layout_of

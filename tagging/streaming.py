@@ -8,7 +8,7 @@ from typing import IO, Literal
 
 from ..data.normaliser import Normaliser
 from ..infra.errors import InputError, SettingsError, require
-from ..lm.vectors.files import Location
+from ..infra.user_files import Location
 from .inputs import Tagged, of_bare_tokens, of_columns, of_lines, of_text, with_predicates
 from .lines import read_lines
 from .models import annotate, load_tagger

@@ -6,8 +6,8 @@ import numpy as np
 
 from ..data.normaliser import Normaliser
 from ..infra.errors import InputError
+from ..infra.user_files import Location, parent_and_name, text_lines
 from ..lm.vectors.arrays import unit, unpack
-from ..lm.vectors.files import Location, parent_and_name, text_lines
 from ..lm.vectors.search import nearest
 from ..lm.vectors.table import Vectors
 from .block import distinct

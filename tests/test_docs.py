@@ -13,7 +13,7 @@ import typer
 from typer.testing import CliRunner
 
 import wordbreed
-from wordbreed.pipeline import job, settings
+from wordbreed.pipeline import request, settings
 from wordbreed.pipeline.cli import app
 from wordbreed.tagging import settings as tagger_settings
 from wordbreed.tagging.settings import preset
@@ -113,7 +113,7 @@ def folder(tmp_path, monkeypatch, toy_writer, toy_settings):
     def decode(overrides, config, name, saved):
         return settings.decode(overrides, config, name, toy_settings | (saved or {}))
 
-    monkeypatch.setattr(job, "decode", decode)
+    monkeypatch.setattr(request, "decode", decode)
     monkeypatch.setattr(tagger_settings, "preset", lambda *given: replace(preset(*given), **TINY_TAGGER))
     return tmp_path
 

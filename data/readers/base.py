@@ -32,7 +32,8 @@ PULSE = Document("", continues=True)
 class Tally:
     dropped: Counter[str] = field(default_factory=Counter)
     templates: Counter[str] = field(default_factory=Counter)
-    skipped_files: Counter[str] = field(default_factory=Counter)
+    skipped_files: list[tuple[str, str]] = field(default_factory=list)
+    """The name of each file that was passed over, and why."""
 
 
 @dataclass

@@ -12,7 +12,7 @@ from .lines import find_field, label
 
 def read_parquet(file: IO[bytes], field: str, start: float = 0, end: float = 1) -> Iterator[Document]:
     """The row groups that begin between two fractions of the file."""
-    table = pq.ParquetFile(file, pre_buffer=False)
+    table = pq.ParquetFile(file, pre_buffer=False, page_checksum_verification=True)
     names = table.schema_arrow.names
     field = find_field(field, names, 0)
     groups = [group for group in range(table.num_row_groups) if start <= group / table.num_row_groups < end]

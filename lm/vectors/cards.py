@@ -4,17 +4,12 @@ A folder's card is `card.json`; a single file's is the file's name plus `.card.j
 """
 
 import hashlib
-import json
 from pathlib import Path
 
-from ...infra.errors import InputError
-from ...infra.records import Record, check_version
+from ...infra.records import Record
 from ...infra.store import Store
-from .files import is_file
+from .layout import CARD_FORMAT, VERSION
 from .table import Vectors
-
-VERSION = 1
-CARD = "card.json"
 
 
 def describe(vectors: Vectors, format: str, files: dict[str, Record]) -> Record:
@@ -38,28 +33,15 @@ def entry(name: str, path: Path) -> Record:
     return {"name": name, "bytes": path.stat().st_size, "sha256": digest}
 
 
-def read_record(store: Store, name: str, *fields: str) -> Record | None:
-    """A versioned JSON file with these fields, or None if there is no such file."""
-    data = store.read(name)
-    if data is None:
-        return None
-    try:
-        record: Record = json.loads(data)
-        check_version(record, VERSION, store.locate(name), InputError)
-        for field in fields:
-            record[field]
-    except (ValueError, KeyError, TypeError) as error:
-        raise InputError(
-            f"{store.locate(name)} is damaged or not ours ({error!r}). Export it again."
-        ) from error
-    return record
+def matches(store: Store, file: Record, folder: str = "") -> bool:
+    """Whether a file that a card lists is there, with the bytes that the card describes."""
+    name = folder + file["name"]
+    return store.is_file(name) and entry(file["name"], store.fetch(name)) == file
 
 
 def read_card(store: Store, name: str) -> Record | None:
     """While an export is being replaced, the earlier card stands for as long as its files do."""
-    card = read_record(store, name, "format", "keys", "normaliser", "provenance", "files")
+    card = store.record(name, CARD_FORMAT)
     if not card or not (earlier := card.pop("replaces", None)):
         return card
-    files = earlier["files"].values()
-    stands = all(is_file(store, f["name"]) and entry(f["name"], store.fetch(f["name"])) == f for f in files)
-    return earlier if stands else card
+    return earlier if all(matches(store, file) for file in earlier["files"].values()) else card

@@ -10,7 +10,7 @@ from pathlib import Path
 from ...infra.errors import InputError, SettingsError
 from ...infra.messages import redact
 from ...infra.records import Record
-from .files import Location, parent_and_name, text_lines
+from ...infra.user_files import Location, parent_and_name, text_lines
 from .loading import load
 from .scores import Scorer, count_tokens
 from .table import Vectors

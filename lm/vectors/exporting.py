@@ -6,20 +6,21 @@ leaves the old export or the new: never a partial file, and never one that has l
 
 import math
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import IO
 
 import numpy as np
 
-from ...infra.errors import SettingsError, require
+from ...infra.errors import InputError, require
 from ...infra.records import Record
-from ...infra.store import Store, open_store
+from ...infra.store import Store
+from ...infra.user_files import Location, check_output, parent_and_name
 from .binary_format import write_binary
-from .cards import CARD, describe, entry, read_card
+from .cards import describe, entry, matches, read_card
 from .checks import check_table
-from .files import Location, is_file, parent_and_name, tidied
+from .layout import CARD
 from .loading import SENNA_LAYOUTS, load
 from .native_format import write_native
 from .settings import CODECS, Format, format_for
@@ -40,26 +41,29 @@ def export(
     """Write vectors to a file (for SENNA, a folder), and return the card that goes with it."""
     store, name = parent_and_name(to)
     require(format in (None, *Format), "format", format, f"use one of {', '.join(Format)}")
-    require(std is None or 0 < std < math.inf, "std", std, "use a positive number")
+    require(std is None or 1e-20 <= std <= 1e20, "std", std, "use a positive number from 1e-20 to 1e20")
     kind = Format(format) if format else format_for(name)
     if kind is Format.SENNA:
-        store, card_name = open_store(store.locate(name)), CARD
+        store, card_name = parent_and_name(store.locate(f"{name}/{CARD}"))
         names = dict(zip(("words", "vectors"), SENNA_LAYOUTS[0], strict=True))
     else:
         card_name, names = f"{name}.{CARD}", {"vectors": name}
         _check_file_name(store, name, kind)
-    earlier = None if force else _replaceable(store, card_name, list(names.values()))
+    _in_the_way(store, card_name, names, force)  # before the wait for loading
 
     vectors = _prepared(source if isinstance(source, Vectors) else load(source), kind, std, surface_forms)
-    with tidied(store), ExitStack() as moves:
-        if vectors.pieces_model and kind is not Format.SAFETENSORS:
-            names["pieces_model"] = f"{names['vectors']}.pieces.model"
+    if vectors.pieces_model and kind is not Format.SAFETENSORS:
+        names["pieces_model"] = f"{names['vectors']}.pieces.model"
+    earlier, foreign = _in_the_way(store, card_name, names, force)
+    with ExitStack() as moves:
         files = {}
         for role, file_name in names.items():
             path = moves.enter_context(store.writing(file_name))
             _write(path, role, kind, vectors, CODECS.get(PurePosixPath(file_name).suffix))
             files[role] = entry(file_name, path)
         card = describe(vectors, kind.value, files) | ({"keys": "surface forms"} if surface_forms else {})
+        for each in foreign:
+            store.set_aside(each)
         store.replace(card_name, card | {"replaces": earlier} if earlier else card)
         moves.close()
         if earlier:
@@ -74,19 +78,20 @@ def _check_file_name(store: Store, name: str, kind: Format) -> None:
     require(not compressed, "to", name, f"a {kind} file cannot be compressed; drop the last suffix")
 
 
-def _replaceable(store: Store, card_name: str, names: list[str]) -> Record | None:
-    """An earlier export's card. Anything else that is there may be the only copy of someone's work."""
-    card = read_card(store, card_name)
-    ours = [file["name"] for file in card["files"].values()] if card else []
-    taken = [name for name in names if name not in ours and is_file(store, name)]
-    if card and card["format"] == "run":
-        taken.append(card_name)
-    if taken:
-        raise SettingsError(
-            f"{store.locate(taken[0])} exists and is not from `wordbreed export`. Choose another path, "
-            "or add --force to replace it."
-        )
-    return card
+def _in_the_way(
+    store: Store, card_name: str, names: dict[str, str], force: bool
+) -> tuple[Record | None, list[str]]:
+    """An earlier export's card, and the files that it does not vouch for, which `force` must set aside."""
+    card = None
+    with suppress(InputError):
+        card = read_card(store, card_name)
+    card = card if card and card["format"] != "run" else None
+    listed = [file for file in card["files"].values() if file["name"] in names.values()] if card else []
+    ours = [file["name"] for file in listed if matches(store, file)] + [card_name] * bool(card)
+    foreign = [name for name in (*names.values(), card_name) if name not in ours and store.exists(name)]
+    for name in foreign:
+        check_output(store, name, force, "export")
+    return card, foreign
 
 
 def _prepared(vectors: Vectors, kind: Format, std: float | None, surface_forms: bool) -> Vectors:
@@ -108,6 +113,7 @@ def scaled(vectors: Vectors, std: float) -> Vectors:
     squares = np.einsum("ij,ij->", table, table, dtype=np.float64) / table.size
     variance = squares - table.mean(dtype=np.float64) ** 2
     require(variance > 0, "std", std, "all the values are equal, so no scaling can give it")
+    require(1e-30 < std / math.sqrt(variance) < 1e30, "std", std, "float32 cannot hold values of that size")
     factor = np.float32(std / math.sqrt(variance))
     composer = vectors.composer and replace(vectors.composer, weights=vectors.composer.weights * factor)
     factor_so_far = vectors.provenance.get("scaled_by", 1.0) * float(factor)

@@ -10,15 +10,15 @@ from ...data.normaliser import Normaliser
 from ...infra.errors import InputError
 from ...infra.records import Record
 from ...infra.store import Store, open_store
+from ...infra.user_files import Location, parent_and_name, reading, text_lines
 from .binary_format import is_binary, read_binary
-from .cards import CARD, entry, read_card, read_record
-from .files import Location, is_file, parent_and_name, reading, text_lines
+from .cards import matches, read_card
+from .layout import CARD, EXPORT, LATEST, TEXT, read_latest
 from .native_format import is_native, read_native
 from .surface_forms import without_surface_forms
 from .table import Vectors
 from .text_format import read_text
 
-LATEST = "latest"
 SENNA_LAYOUTS = (("words.lst", "embeddings.txt"), ("hash/words.lst", "embeddings/embeddings.txt"))
 HEAD_BYTES = 1 << 16
 
@@ -27,10 +27,10 @@ def load(path: Location) -> Vectors:
     """Load a run, a publish folder, any of our exports, or anyone's word2vec, GloVe or SENNA files."""
     location = os.fspath(path)
     store, name = parent_and_name(location)
-    if is_file(store, name):
+    if store.is_file(name):
         return _load_file(store, name)
     vectors = _load_folder(open_store(location))
-    if vectors is None and name == LATEST and store.read(f"{LATEST}.json"):
+    if vectors is None and name == "latest" and store.is_file(LATEST):
         vectors = _load_folder(store)
     if vectors is None:
         raise InputError(
@@ -40,9 +40,9 @@ def load(path: Location) -> Vectors:
 
 
 def _load_folder(store: Store) -> Vectors | None:
-    if latest := read_record(store, f"{LATEST}.json", "folder"):
+    if latest := read_latest(store, to_load=True):
         store = open_store(store.locate(latest["folder"]))
-    for place in (store, open_store(store.locate("export"))):
+    for place in (store, open_store(store.locate(EXPORT))):
         while card := read_card(place, CARD):
             try:
                 return _load_export(place, card)
@@ -50,34 +50,42 @@ def _load_folder(store: Store) -> Vectors | None:
                 if read_card(place, CARD) == card:  # otherwise a new export took its place as we read
                     raise
     for words, numbers in SENNA_LAYOUTS:
-        if is_file(store, words) and is_file(store, numbers):
+        if store.is_file(words) and store.is_file(numbers):
             return _read_senna(store, words, numbers)
     return None
 
 
 def _load_file(store: Store, name: str) -> Vectors:
-    if name in (CARD, f"{LATEST}.json", *SENNA_LAYOUTS[0]) and (vectors := _load_folder_of(store, name)):
+    if name in (CARD, LATEST, *SENNA_LAYOUTS[0]) and (vectors := _load_folder_of(store, name)):
         return vectors
     if card := read_card(store, name if name.endswith(f".{CARD}") else f"{name}.{CARD}"):
         return _load_export(store, card)
-    if name == "vectors.txt" and (card := read_card(store, CARD)) and card["format"] == "run":
-        # While it is as we wrote it, the safetensors file beside it has the same table, and loads sooner.
-        unchanged = card["files"].get("text") == entry(name, store.fetch(name))
-        if unchanged and is_file(store, card["files"]["vectors"]["name"]):
+    if (
+        name == TEXT
+        and (card := read_card(store, CARD))
+        and card["format"] == "run"
+        and "text" in card["files"]
+    ):
+        _require_match(store, card["files"]["text"])
+        if store.is_file(card["files"]["vectors"]["name"]):  # it has the same table, and loads sooner
             return _load_export(store, card)
+    if name.startswith("vectors-") and name.endswith(".safetensors") and (card := read_card(store, CARD)):
+        return (
+            _load_export(store, card) if card["files"]["vectors"]["name"] == name else _read_file(store, name)
+        )
     return _read_file(store, name)
 
 
 def _load_folder_of(store: Store, name: str) -> Vectors | None:
     """`embeddings.txt` is also a common name for a file that stands alone."""
-    belongs = name not in SENNA_LAYOUTS[0] or all(is_file(store, part) for part in SENNA_LAYOUTS[0])
+    belongs = name not in SENNA_LAYOUTS[0] or all(store.is_file(part) for part in SENNA_LAYOUTS[0])
     return _load_folder(store) if belongs else None
 
 
 def _load_export(store: Store, card: Record) -> Vectors:
     files = {role: file for role, file in card["files"].items() if role != "text"}
     for file in files.values():
-        if not is_file(store, file["name"]):
+        if not store.is_file(file["name"]):
             raise InputError(
                 f"{store.locate(file['name'])} is missing. Copy the whole export, or export again."
             )
@@ -87,12 +95,16 @@ def _load_export(store: Store, card: Record) -> Vectors:
         _read_senna(store, files["words"]["name"], name) if "words" in files else _read_file(store, name)
     )
     for file in files.values():
-        if entry(file["name"], store.fetch(file["name"])) != file:
-            raise InputError(
-                f"{store.locate(file['name'])} does not match the checksum on its card. Copy or export it "
-                "again or, if you changed it on purpose, delete the card."
-            )
+        _require_match(store, file)
     return _described(vectors, store, card)
+
+
+def _require_match(store: Store, file: Record) -> None:
+    if not matches(store, file):
+        raise InputError(
+            f"{store.locate(file['name'])} does not match the checksum on its card. Copy or export it "
+            "again or, if you changed it on purpose, move it away from the card."
+        )
 
 
 def _described(vectors: Vectors, store: Store, card: Record) -> Vectors:

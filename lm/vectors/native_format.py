@@ -15,9 +15,9 @@ from ...infra.errors import InputError
 from ...infra.records import check_version, encode
 from ...infra.tensors import save_tensors
 from .arrays import pack, unpack
-from .cards import VERSION
 from .checks import check_table
 from .composer import Composer
+from .layout import VERSION
 from .table import SurfaceForms, Vectors
 
 V = TypeVar("V", bound=Vectors)

@@ -9,8 +9,8 @@ import pyarrow.parquet as pq
 
 from ...infra.errors import InputError
 from .arrays import Table
-from .cards import VERSION
 from .checks import check_table
+from .layout import VERSION
 
 VALUES_AT_ONCE = 1 << 23
 

@@ -10,12 +10,13 @@ from matplotlib.figure import Figure
 from matplotlib.transforms import Bbox
 
 from ...infra.errors import require
+from ...infra.user_files import Location, parent_and_name
 from .arrays import unit
-from .files import Location, parent_and_name, tidied
 from .table import Neighbours, Vectors
 
 FORMATS = ("png", "svg", "pdf")
 MOST_WORDS = 1000
+CREATOR = "A word map by Wordbreed"  # in the file's metadata, so that only our own maps are drawn over
 # Where a label may go, in points from its dot, in order of preference.
 PLACES = [(x, y) for y in (2, -9, 12, -19, 22, -29) for x in (4, -4)]
 
@@ -25,6 +26,10 @@ def draw_map(vectors: Vectors, found: Mapping[str, Neighbours], to: Location) ->
     store, name = parent_and_name(to)
     format = PurePosixPath(name).suffix.lower().lstrip(".")
     require(format in FORMATS, "plot", name, "end it in .png, .svg or .pdf")
+    ours = not store.exists(name) or CREATOR.encode() in (store.read(name) or b"")
+    require(
+        ours, "plot", store.locate(name), "it exists and is not a map of Wordbreed's; choose another path"
+    )
     groups = {word: group for group, word in enumerate(found)}
     asked_rows = set(map(vectors.row, found))
     rows: dict[str, int] = {}
@@ -47,8 +52,8 @@ def draw_map(vectors: Vectors, found: Mapping[str, Neighbours], to: Location) ->
     taken: list[Bbox] = []
     for word, point, colour in zip(groups, points.tolist(), colours, strict=True):
         _label(axes, word, point, colour, word in found, taken)
-    with tidied(store), store.writing(name) as path, rc_context({"svg.fonttype": "none"}):
-        figure.savefig(path, format=format, bbox_inches="tight")
+    with store.writing(name) as path, rc_context({"svg.fonttype": "none"}):
+        figure.savefig(path, format=format, bbox_inches="tight", metadata={"Creator": CREATOR})
 
 
 def _project(table: np.ndarray) -> np.ndarray:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from ...infra.errors import InputError
 from ...infra.messages import say
-from .files import Location, parent_and_name, text_lines
+from ...infra.user_files import Location, parent_and_name, text_lines
 
 SCORE = re.compile(r"[-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d{1,2})?")
 SCORE_NAMES = ("score", "similarity", "sim", "simlex999", "humanmean", "rating")

@@ -1,6 +1,9 @@
 """`wordbreed dashboard` and `wordbreed sync`."""
 
+import html
 import sys
+import tempfile
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -25,9 +28,13 @@ def dashboard(
     def show(url: str) -> None:
         print(url, flush=True)
         if browser and sys.stdout.isatty():
-            typer.launch(url)
+            # Through a private file, since every user of the machine can read a command's arguments.
+            page = Path(private, "dashboard.html")
+            page.write_text(f'<meta http-equiv="refresh" content="0;url={html.escape(url)}">', "utf-8")
+            typer.launch(page.as_uri() if "?token=" in url else url)
 
-    serve(folder, show, port, mlflow)
+    with tempfile.TemporaryDirectory(prefix="wordbreed-") as private:
+        serve(folder, show, port, mlflow)
 
 
 def sync(folder: Run, mlflow: Uri = None) -> None:

@@ -21,7 +21,7 @@ def export(
             "--surface-forms", help="Add the corpus's spellings (Paris, 1999), for gensim and spaCy."
         ),
     ] = False,
-    force: Annotated[bool, typer.Option("--force", help="Replace a file that is not an export.")] = False,
+    force: Annotated[bool, typer.Option("--force", help="Set aside a file that is not an export.")] = False,
 ) -> None:
     """Write vectors in another format, with a card that says where they came from."""
     from ...lm.vectors import exporting

@@ -1,22 +1,18 @@
 """`wordbreed run`, `prepare`, `train` and `breed`: one job, with different stages."""
 
 from datetime import datetime
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
+from ...infra.messages import say_result
 from . import options as o
-from .start_up import load_arrow_without_pandas
 
 
-def _start(command: str, settings: list[str] | None, log_format: o.LogFormat, **options: object) -> None:
-    """Call the function of that name, whose parameters are the command's. The log has been chosen by now."""
-    from .. import job
+def _show(result: dict[str, Any]) -> None:
     from ..status import summary
 
-    load_arrow_without_pandas()
-    result = getattr(job, command)(settings=settings or (), **options)
-    print("\n".join(result["estimate"]) if "estimate" in result else summary(result))
+    say_result("\n".join(result["estimate"]) if "estimate" in result else summary(result))
 
 
 def run(
@@ -42,7 +38,25 @@ def run(
     log_format: o.Log = o.LogFormat.text,
 ) -> None:
     """Turn text into bred word vectors. The same command resumes."""
-    _start("run", **locals())
+    from .. import job
+
+    _show(
+        job.run(
+            inputs,
+            out,
+            settings or (),
+            origin=origin,
+            ray=ray,
+            publish=publish,
+            period=period,
+            day=day,
+            config=config,
+            preset=preset,
+            time_limit=time_limit,
+            dry_run=dry_run,
+            force=force,
+        )
+    )
 
 
 def prepare(
@@ -60,7 +74,23 @@ def prepare(
     log_format: o.Log = o.LogFormat.text,
 ) -> None:
     """Turn text into documents, a dictionary and token shards."""
-    _start("prepare", **locals())
+    from .. import job
+
+    _show(
+        job.prepare(
+            inputs,
+            out,
+            settings or (),
+            until,
+            origin=origin,
+            ray=ray,
+            config=config,
+            preset=preset,
+            time_limit=time_limit,
+            dry_run=dry_run,
+            force=force,
+        )
+    )
 
 
 def train(
@@ -75,7 +105,20 @@ def train(
     log_format: o.Log = o.LogFormat.text,
 ) -> None:
     """Train one lineage on a prepared run, without Ray, and export it."""
-    _start("train", **locals())
+    from .. import job
+
+    _show(
+        job.train(
+            folder,
+            settings or (),
+            publish=publish,
+            config=config,
+            preset=preset,
+            time_limit=time_limit,
+            dry_run=dry_run,
+            force=force,
+        )
+    )
 
 
 def breed(
@@ -91,4 +134,18 @@ def breed(
     log_format: o.Log = o.LogFormat.text,
 ) -> None:
     """Run the breeding rounds on a prepared run, and export the winner."""
-    _start("breed", **locals())
+    from .. import job
+
+    _show(
+        job.breed(
+            folder,
+            settings or (),
+            ray=ray,
+            publish=publish,
+            config=config,
+            preset=preset,
+            time_limit=time_limit,
+            dry_run=dry_run,
+            force=force,
+        )
+    )

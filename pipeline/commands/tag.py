@@ -1,7 +1,7 @@
 """`wordbreed tag`."""
 
 import sys
-from typing import Annotated, Any, Literal, get_args
+from typing import Annotated, Literal
 
 import typer
 
@@ -10,23 +10,6 @@ from .arabic import Analysis, analysed
 Form = Literal["text", "tokens", "columns"]
 Output = Literal["columns", "conllu", "jsonl"]
 Scheme = Literal["iobes", "iob", "brackets"]
-CHOICES = {"--input": ("form", Form), "--format": ("output", Output), "--scheme": ("scheme", Scheme)}
-
-
-def plain_call(arguments: list[str]) -> dict[str, Any] | None:
-    """`tag`'s arguments, if they need none of Typer's parsing, which loads pydantic: 9 MB and 0.1 s."""
-    call: dict[str, Any] = {"models": []}
-    rest = iter(arguments[1:])
-    for argument in rest:
-        if argument in CHOICES and (value := next(rest, None)) in get_args(CHOICES[argument][1]):
-            call[CHOICES[argument][0]] = value
-        elif argument == "--predicates":
-            call["predicates"] = True
-        elif argument.startswith("-"):
-            return None
-        else:
-            call["models"].append(argument)
-    return call if arguments[:1] == ["tag"] and call["models"] else None
 
 
 def tag(

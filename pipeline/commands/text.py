@@ -6,7 +6,6 @@ from typing import Annotated
 import typer
 
 from .options import Run
-from .start_up import load_arrow_without_pandas
 
 
 def text(
@@ -20,7 +19,6 @@ def text(
     from ...infra.store import open_store
     from ..manifest import Manifest
 
-    load_arrow_without_pandas()
     store = open_store(folder)
     stage = Manifest.read(store).stage(store, "corpus" if tokens else "documents")
     chunks = (

@@ -14,12 +14,11 @@ from ...infra.messages import duration, redact
 from ...infra.store import Store
 from ..manifest import Manifest
 from ..probe_record import read_probe, scores_of
-from ..status import run_state
+from ..status import REPORT, run_state
 from .charts import gene_charts, loss_chart, probe_chart
 from .lineage import GENES, Round, only_winners, read_lineage
 from .tree import Tree
 
-REPORT = "report.html"
 NEIGHBOUR_ROUNDS = 6
 LEAST_SECONDS_BETWEEN, SHARE_OF_TIME = 15, 0.01
 
@@ -40,7 +39,7 @@ class Report:
                 "probe": probe_chart(rounds, probe["title"], scores_of(probe)) if probe else None,
                 "hyperparameters": gene_charts(rounds),
             }
-        stages = (store.record(name) if name else None for name in (manifest.documents, manifest.corpus))
+        stages = manifest.find_stage(store, "documents"), manifest.find_stage(store, "corpus")
         self.html = _template().render(
             name=store.uri.rpartition("/")[2],
             state=run_state(store, manifest),
@@ -66,7 +65,7 @@ class Report:
         return {REPORT: self.html} | {f"{name}.svg": str(svg) for name, svg in self.charts.items() if svg}
 
     def write(self) -> None:
-        with self.store.writing(REPORT) as path:
+        with self.store.writing(self.store.free_name(REPORT)) as path:
             path.write_text(self.html, "utf-8")
 
 

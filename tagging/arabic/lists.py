@@ -14,7 +14,7 @@ from typing import Self
 
 from ...infra.errors import InputError
 from ...infra.records import Record, check_version
-from ...lm.vectors.files import Location, parent_and_name, reading
+from ...infra.user_files import Location, parent_and_name, reading
 from ..sentence import Sentence, Span
 from .parallel import Pair
 from .segments import HEADS, LABELS, NOTHING

@@ -10,7 +10,7 @@ from typing import IO
 from xml.etree import ElementTree
 
 from ...infra.errors import InputError
-from ...lm.vectors.files import Location, parent_and_name, reading
+from ...infra.user_files import Location, parent_and_name, reading, text_lines
 from ..columns import read_sentences
 from ..sentence import Sentence
 from .spelling import ARABIC_LETTER, NORMALISER
@@ -116,11 +116,7 @@ def _tokens(text: str) -> list[str]:
 
 def _lines(path: Location) -> list[str]:
     """Empty lines too, since they keep the files in step."""
-    with reading(*parent_and_name(path)) as file:
-        try:
-            return [line.rstrip("\n") for line in io.TextIOWrapper(file, "utf-8-sig")]
-        except UnicodeDecodeError as error:
-            raise InputError(f"{os.fspath(path)} is not UTF-8 text. Save it as UTF-8.") from error
+    return [line for _, line in text_lines(*parent_and_name(path), blank=True)]
 
 
 def _require_as_long(first: Location, its: Sized, second: Location, others: Sized) -> None:

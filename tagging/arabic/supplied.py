@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from ...data.normaliser import Normaliser
 from ...infra.errors import InputError, SettingsError
-from ...lm.vectors.files import Location
+from ...infra.user_files import Location
 from ..sentence import Sentence
 from ..tagger import Tagger
 from .base import NAMES, ArabicTagger

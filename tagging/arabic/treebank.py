@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from ...infra.errors import InputError
-from ...lm.vectors.files import Location, parent_and_name, text_lines
+from ...infra.user_files import Location, parent_and_name, text_lines
 from ..columns.blocks import Block, read_blocks
 from .brackets import read_brackets
 from .dependencies import add_syntax

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from ...infra.errors import InputError
 from ...infra.messages import redact
-from ...lm.vectors.files import Location, parent_and_name, text_lines
+from ...infra.user_files import Location, parent_and_name, text_lines
 from ..lines import STANDARD_INPUT, Line, read_lines
 
 # `# # B-NP` and `#tag O` are rows, so outside numbered files a comment needs more than its mark.

@@ -4,7 +4,7 @@ import re
 from itertools import pairwise
 
 from ...infra.errors import InputError
-from ...lm.vectors.files import Location
+from ...infra.user_files import Location
 from ..schemes import SPAN_TAG, BracketError, bracketed_spans, iobes, predicate_tags, spans_of
 from ..sentence import PREDICATES, ROLES, Frame, Sentence, Span
 from .blocks import Block, read_blocks

@@ -120,7 +120,7 @@ def test_a_disk_that_fills_during_a_save_costs_only_that_variant(start, monkeypa
 
     with monkeypatch.context() as patched:
         patched.setattr(State, "save", fill)
-        with pytest.raises(OSError, match="No space"):
+        with pytest.raises(WordbreedError, match=r"Cannot write in .*run: No space"):
             list(job.play())
     assert checkpoints(job) == {good["file"]}
     assert [each["number"] for each in start(rounds=2).play()] == [2]

@@ -59,7 +59,7 @@ def test_shards_dictionary_and_counts_agree_with_a_plain_reference(shop, small_u
         assert np.array_equal(corpus.counts(size), np.bincount(restricted[ids > 0], minlength=size))
     forms = list(corpus.surface_forms())
     assert {"aaa", "Aaa"} <= {surface for surface, row, _ in forms if corpus.words[row] == "aaa"}
-    assert sum(count for _, _, count in forms) == counts.total()
+    assert 0.9 * counts.total() < sum(count for _, _, count in forms) < counts.total()  # rare ones are hidden
 
     report = "\n".join(describe(shop.record, corpus.record))
     coverage = sum(count for _, count in counts.most_common(20)) / counts.total()
@@ -169,7 +169,7 @@ def test_pieces_nest_and_spell_the_text(shop, spaces):
     assert lengths[0] > lengths[1] > lengths[2]
     assert UNKNOWN in pieces.rows("q")
     assert all(corpus.words[row] == f"▁{surface}" for surface, row, _ in corpus.surface_forms())
-    assert "。" in [surface for surface, _, _ in corpus.surface_forms()]
+    assert ("。" in [surface for surface, _, _ in corpus.surface_forms()]) == bool(spaces)
 
 
 class Crashing(Runner):

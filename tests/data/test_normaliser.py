@@ -149,3 +149,8 @@ def test_light_modules_import_nothing_heavy():
     code = "import sys, wordbreed.data.normaliser, wordbreed.data.report; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert not {"numpy", "numba", "pyarrow"} & set(loaded.split())
+
+
+@pytest.mark.timeout(10)
+def test_a_run_of_combining_marks_takes_linear_time():
+    assert Normaliser().key("e" + "\u0301\u0323" * 500_000).startswith("ẹ")

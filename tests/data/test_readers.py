@@ -220,7 +220,7 @@ def test_rcv1_in_folders_zips_and_a_tar(shop):
     shop.write("cd/codes.zip", codes)
     assert shop.documents(shop.folder / "in/cd") == [STORY_TEXT]
     assert shop.report["skipped_files"] == {"notes on a collection": 1}
-    assert shop.read("all.tar.xz", lzma.compress(tar({"about.txt": b"Hi.", "7newsML.xml": STORY}))) == [
+    assert shop.read("all.tar.xz", lzma.compress(tar({"topic_codes.txt": b"Hi.", "7newsML.xml": STORY}))) == [
         STORY_TEXT
     ]
     assert shop.read("cd.tar", tar({"codes.zip": codes, "19960820.zip": day})) == [STORY_TEXT]
@@ -284,7 +284,7 @@ def test_folders_and_globs_mix_formats_and_count_what_they_skip(shop):
     }.items():
         shop.write(f"mix/{name}", content)
     assert shop.documents(shop.folder / "in/mix") == ["Two.", "One."]
-    assert sum(shop.report["skipped_files"].values()) == 4
+    assert sum(shop.report["skipped_files"].values()) == 5
     assert shop.documents(shop.folder / "in/**/wiki_*") == ["Two."]
 
 
@@ -304,7 +304,7 @@ def test_bad_inputs_are_refused_by_the_plan(shop):
 def test_fingerprints_follow_bytes_not_names_or_times(shop):
     def marks(path, **extract):
         plan = plan_documents([str(path)], ExtractSettings(**extract))
-        return plan.fingerprint, plan.inputs_fingerprint
+        return plan.fingerprint(), plan.inputs_fingerprint
 
     path = shop.write("a/x.txt", "word " * 100_000)
     first, status = marks(shop.folder / "in/a"), os.stat(path)

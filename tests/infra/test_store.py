@@ -39,8 +39,7 @@ def test_a_failed_write_leaves_nothing(store):
 
 def test_damage_and_loss_are_noticed(store):
     name = put(store, "shards/0", b"tokens")
-    with store.writing(name) as path:
-        path.write_bytes(b"tokenz")
+    store._put(name, b"tokenz")
     with pytest.raises(RunFolderError, match="damaged"):
         store.fetch_verified(name)
     store.delete(name)

@@ -28,9 +28,10 @@ def move_in(store, path, name, *, overwrite, real=DiskStore._move_in):
     kill_once(f"{name} after")
 
 
-def remove(store, name, real=DiskStore._remove):
-    real(store, name)
-    kill_once(f"{name} deleted")
+def remove(store, names, real=DiskStore._remove):
+    for name in names:
+        real(store, [name])
+        kill_once(f"{name} deleted")
 
 
 DiskStore._move_in, DiskStore._remove = move_in, remove

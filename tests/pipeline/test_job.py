@@ -74,13 +74,6 @@ def test_quick_commands_load_nothing_heavy(finished, arguments):
     assert not modules & {"torch", "ray", "mlflow"}
 
 
-def test_stored_loops_run_without_the_compiler_or_pandas(finished, toy_text, tmp_path):
-    quiet = ["--set", "workers=1", "--set", "tracking.enabled=false"]
-    modules = imported_by("prepare", toy_text, "--out", tmp_path, *quiet)
-    assert {"numba", "pyarrow"} <= modules
-    assert not modules & {"scipy.linalg", "pandas.core"}
-
-
 def test_the_same_command_again_trains_nothing(finished, toy_text, toy_settings):
     before, vectors = contents(finished / "training"), (finished / "export" / "vectors.txt").stat()
     wordbreed.run(toy_text, finished, toy_settings)
@@ -131,7 +124,7 @@ def test_other_input_or_settings_are_refused_and_change_nothing(
     with pytest.raises(RunFolderError, match="trained with seed = 0, not 1"):
         wordbreed.breed(finished, {"seed": 1})
     with pytest.raises(RunFolderError, match=r"trained with dictionary\."):
-        wordbreed.prepare(toy_text, finished)
+        wordbreed.prepare(toy_text, finished, {"dictionary.min_count": 2})
     with pytest.raises(RunFolderError, match="wordbreed breed"):
         wordbreed.train(finished)
     with lock.hold(open_store(finished), 1), pytest.raises(BusyError):
@@ -172,14 +165,6 @@ def test_bad_input_gets_one_paragraph(tmp_path, text, extra, code, message):
     assert (result.returncode, result.stdout, result.stderr.count("\n")) == (code, "", 1)
     assert message in result.stderr
     assert (tmp_path / "run").exists() == (message == "too little text")
-
-
-def test_a_folder_of_the_users_own_is_left_alone(toy_text, toy_settings, tmp_path):
-    (tmp_path / "corpus").mkdir()
-    (tmp_path / "corpus" / "mine.txt").write_text("mine")
-    with pytest.raises(RunFolderError, match="not a run folder"):
-        wordbreed.run(toy_text, tmp_path, toy_settings)
-    assert list(contents(tmp_path).values()) == [b"mine"]
 
 
 def test_a_word_at_the_end_of_one_huge_line_is_trained(toy_settings, tmp_path):

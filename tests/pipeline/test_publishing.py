@@ -49,7 +49,7 @@ def test_one_command_serves_three_months(toy_writer, toy_settings, tmp_path, req
 
 @pytest.mark.parametrize(
     ("documents", "settings", "reason"),
-    [(100, {}, "shrunk"), (300, {"train.windows": 500}, "held-out loss")],
+    [(100, {}, "shrunk"), (300, {"train.windows": 5000}, "held-out loss")],
 )
 def test_the_gate_keeps_the_published_vectors(
     toy_text, toy_writer, toy_settings, tmp_path, documents, settings, reason
@@ -61,4 +61,6 @@ def test_the_gate_keeps_the_published_vectors(
         text = toy_writer(tmp_path / "next.txt", documents)
         wordbreed.run(text, tmp_path / "next", toy_settings | settings, publish=published.uri)
     assert (published.names(), published.record("latest.json")) == before
-    assert wordbreed.status(tmp_path / "next")["vectors"]
+    status = wordbreed.status(tmp_path / "next")
+    assert status["state"] == "refused" and reason in status["message"]
+    assert bool(status["rounds"]) == bool(status["vectors"]) == (reason != "shrunk")

@@ -11,7 +11,6 @@ from typer.testing import CliRunner
 import wordbreed
 from wordbreed.infra.errors import InputError, SettingsError
 from wordbreed.pipeline.cli import app
-from wordbreed.pipeline.commands.tag import plain_call
 from wordbreed.tagging import lines
 from wordbreed.tagging.columns import read_sentences
 from wordbreed.tagging.sentence import Sentence, Span
@@ -58,7 +57,7 @@ def test_the_command_answers_each_line_at_once_and_loads_nothing_heavy(toy_model
     ]
     modules = {line.rpartition("|")[2].strip() for line in (tmp_path / "imports").read_text().splitlines()}
     assert "onnxruntime" in modules
-    assert not modules & {"torch", "numba", "pyarrow", "pydantic", "ray", "mlflow"}
+    assert not modules & {"torch", "numba", "pyarrow", "ray", "mlflow"}
 
 
 @pytest.mark.parametrize("scheme", ["iobes", "iob", "brackets"])
@@ -72,15 +71,6 @@ def test_what_is_written_reads_back(taggers, tmp_path, output, scheme):
         ]
     if output == "columns":
         assert [s.frames for s in read_sentences(tmp_path / "out", "srl")] == [s.frames for s in expected]
-
-
-def test_the_short_cut_past_typer_means_the_same(toy_model, taggers):
-    arguments = ["tag", "--input", "tokens", str(toy_model("srl")), "--predicates", "--format", "jsonl"]
-    options = plain_call(arguments)
-    direct = tagged(options.pop("models"), "Bob saw Ann\t1", **options)
-    assert CliRunner().invoke(app, arguments, "Bob saw Ann\t1").stdout == direct
-    for others in (["tag"], ["tag", "m", "--help"], ["tag", "m", "--scheme", "x"], ["status", "m"]):
-        assert plain_call(others) is None
 
 
 def test_conllu(taggers):

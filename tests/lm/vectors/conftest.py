@@ -7,7 +7,7 @@ from wordbreed.data.files import save_table
 from wordbreed.data.normaliser import Normaliser
 from wordbreed.data.pieces import Pieces, train_pieces
 from wordbreed.infra.store import open_store
-from wordbreed.lm.vectors.run_export import write_run_export
+from wordbreed.pipeline.exporting import write_run_export
 
 WORDS = ["the", ",", "0", "paris", "unknown", '"', "café", "كتب", "zebra", "n't", "walked", "talked", "#"]
 FORMS = {"The": "the", "the": "the", "Paris": "paris", "1999": "0", "UNKNOWN": "unknown", "“": '"'}
@@ -22,6 +22,7 @@ def make_corpus(store, words, forms, normaliser, model=None):
         }
     )
     record = {
+        "recipe": 2,
         "version": 1,
         "fingerprint": "corpus",
         "normaliser": normaliser.to_record(),

@@ -161,11 +161,11 @@ def test_a_killed_export_leaves_nothing_under_its_name(tmp_path):
         "wordbreed.export(wordbreed.Vectors(list(map(str, range(2000))), table), sys.argv[1])"
     )
     with subprocess.Popen([sys.executable, "-c", script, tmp_path / "v.txt.gz"]) as process:
-        while process.poll() is None and not any(path.stat().st_size for path in tmp_path.glob(".drafts/*")):
+        while process.poll() is None and not any(path.stat().st_size for path in tmp_path.glob(".*.draft")):
             time.sleep(0.01)
         process.kill()
     assert process.returncode == -signal.SIGKILL
-    assert [path.name for path in tmp_path.iterdir()] == [".drafts"]
+    assert [path.suffix for path in tmp_path.iterdir()] == [".draft"]
 
 
 @pytest.mark.parametrize(("writes", "factor"), [(0, 1), (1, 1), (2, 2), (3, 2)])

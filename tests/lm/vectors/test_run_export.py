@@ -14,7 +14,7 @@ from wordbreed.data.pieces import Pieces
 from wordbreed.infra.errors import InputError
 from wordbreed.infra.store import DiskStore
 from wordbreed.lm.vectors import loading
-from wordbreed.lm.vectors.run_export import is_exported, write_run_export
+from wordbreed.pipeline.exporting import is_exported, write_run_export
 
 
 def contents(run):
@@ -118,10 +118,12 @@ def test_every_way_to_name_an_export_loads_it(run, tmp_path):
         assert np.array_equal(vectors["1,999"], run.row("0"))
 
 
-def test_an_edited_text_file_is_read_as_it_stands(run):
+def test_a_changed_text_file_is_refused_beside_its_card_and_read_elsewhere(run, tmp_path):
     text = Path(run.location, "export/vectors.txt")
     text.write_text("1 2\nparis 1 2\n")
-    assert wordbreed.load(text).table.tolist() == [[1, 2]]
+    with pytest.raises(InputError, match="move it away from the card"):
+        wordbreed.load(text)
+    assert wordbreed.load(shutil.copy(text, tmp_path)).table.tolist() == [[1, 2]]
 
 
 def test_a_damaged_or_later_export_is_refused(run):

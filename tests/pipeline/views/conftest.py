@@ -15,7 +15,8 @@ from wordbreed.breeding.history import round_folder, training_folder
 from wordbreed.infra.store import open_store
 from wordbreed.infra.tracking import import_mlflow, open_tracker
 from wordbreed.infra.tracking_database import uri_of
-from wordbreed.pipeline.manifest import EXPORT, Manifest
+from wordbreed.lm.vectors.layout import EXPORT
+from wordbreed.pipeline.manifest import Manifest
 from wordbreed.pipeline.settings import Settings
 
 START = 1_700_000_000.0
@@ -28,7 +29,7 @@ class Recorded:
     def __init__(self, folder, variants=3, rounds=3, winners=1, played=None, word="france", fingerprint="f1"):
         self.store, self.winners, self.word = open_store(folder), winners, word
         self.random, self.rounds = random.Random(0), []
-        self.manifest = Manifest.find_or_new(self.store)
+        self.manifest = Manifest.find(self.store) or Manifest()
         self.manifest.sources, self.manifest.settings = [f"{word}.txt"], Settings().to_record()
         self.manifest.training = {
             "fingerprint": fingerprint,
@@ -50,7 +51,17 @@ class Recorded:
         self.manifest.save(self.store)
         if state == "finished":
             provenance = {"fingerprint": self.manifest.training["fingerprint"]}
-            self.store.replace(f"{EXPORT}/card.json", {"provenance": provenance})
+            self.store.replace(
+                f"{EXPORT}/card.json",
+                {
+                    "version": 1,
+                    "format": "run",
+                    "keys": "words",
+                    "normaliser": None,
+                    "files": {},
+                    "provenance": provenance,
+                },
+            )
 
     def play(self):
         number, training = len(self.rounds) + 1, self.manifest.training
@@ -64,6 +75,7 @@ class Recorded:
         record = {
             "version": 1,
             "number": number,
+            "device": "cpu",
             "dictionary": 5000 * min(number, 3),
             "candidates": candidates,
             "winners": [each["name"] for each in ranked[: self.winners]],
@@ -122,6 +134,7 @@ def recorded(tmp_path, empty_store):
         if not fresh and not run.database.exists():
             run.database.parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(empty_store, run.database)
+            open_store(run.database.parent).claim("mlflow.db")
         return run
 
     return make

@@ -5,11 +5,11 @@ import re
 import shutil
 import signal
 import socket
-import urllib.request
 from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
+import requests
 
 from wordbreed.infra.errors import RunFolderError, SettingsError
 from wordbreed.infra.tracking_ui import serving
@@ -107,7 +107,7 @@ def test_the_dashboard_opens_on_the_report_and_lists_the_children(recorded, dash
         page.get_by_role("tab", name="Overview").click()
         page.get_by_role("link", name="validation_loss").wait_for()
         page.get_by_role("link", name="3.merged").wait_for(state="attached")
-        address = process.url.partition("#")[0]
+        address = process.url.partition("?")[0]
         assert address.startswith("http://127.0.0.1:")
         assert not [url for url in page.requests if not url.startswith((address, "blob:", "data:"))]
         process.send_signal(signal.SIGINT)
@@ -119,9 +119,9 @@ def test_the_dashboard_keeps_to_loopback_and_leaves_no_process(recorded, dashboa
     run, log = recorded(fresh=True), tmp_path / "calls"
     strace = ["strace", "-f", "--seccomp-bpf", "-e", "trace=bind,connect,sendto", "-o", str(log)]
     with dashboard(run.store.root, strace) as process:
-        address = process.url.partition("#")[0]
+        address, token = process.url.partition("#")[0].split("?token=")
         for path in ("", "ajax-api/2.0/mlflow/experiments/search?max_results=9"):
-            urllib.request.urlopen(address + path).close()
+            requests.get(address + path, headers={"Authorization": f"Bearer {token}"}).raise_for_status()
         [server] = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
         os.kill(int(server), signal.SIGTERM)
         assert process.wait(20) == 0  # strace -f waits for every descendant
@@ -141,3 +141,21 @@ def test_the_dashboard_explains_a_taken_port_and_a_run_without_training(recorded
     run.end("stopped")
     with pytest.raises(RunFolderError, match="no training"):
         serve(run.store.uri, print)
+
+
+def test_the_dashboard_lets_in_only_the_holder_of_its_address(recorded, dashboard):
+    with dashboard(recorded().store.root) as process:
+        address = process.url.partition("?")[0]
+        api, user = f"{address}ajax-api/2.0/mlflow/experiments", requests.Session()
+        assert user.get(process.url).status_code == 200
+
+        def write(session, **headers):
+            tag = {"experiment_id": "1", "key": "k", "value": "v"}
+            return session.post(f"{api}/set-experiment-tag", json=tag, headers=headers).status_code
+
+        assert write(user) == write(user, Origin=address.rstrip("/")) == 200
+        assert write(requests) == requests.get(f"{address}?token=guess").status_code == 403
+        assert write(user, Origin="http://example.invalid") == write(user, Origin="http://127.0.0.1:1") == 403
+        bearer = f"Bearer {process.url.partition('#')[0].partition('token=')[2]}"
+        assert write(requests, Authorization=bearer) == 200
+        assert write(requests, Authorization=bearer, Host="example.invalid") == 403

@@ -148,12 +148,9 @@ def test_a_moved_folder_keeps_its_runs_and_artifacts(recorded, tracked, tmp_path
 def test_a_damaged_store_is_set_aside_and_rebuilt(recorded, tracked):
     run = recorded()
     run.database.write_bytes(run.database.read_bytes()[:5000])
-    (run.store.root / ".mlflow.db.draft").mkdir()
-    (run.store.root / ".mlflow.db.draft/left-by-a-kill").write_text("half")
     sync(run.store, EMBEDDED)
     tracked(run.database).assert_complete(run.rounds)
-    assert (run.store.root / "mlflow.db.damaged").stat().st_size == 5000
-    assert not (run.store.root / ".mlflow.db.draft").exists()
+    assert [path.stat().st_size for path in run.store.root.glob("kept-*-mlflow.db")] == [5000]
 
 
 def test_credentials_reach_neither_mlflow_nor_the_report(recorded):

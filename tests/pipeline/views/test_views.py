@@ -1,7 +1,6 @@
 """The views beside a job: their process, a server that fails, and real signals."""
 
 import http.server
-import random
 import signal
 import socket
 import subprocess
@@ -38,9 +37,8 @@ class Gate(http.server.BaseHTTPRequestHandler):
         server.passwords.add(self.headers.get("Authorization"))
         code, answer = 503, b"down"
         if not server.down:
-            request = urllib.request.Request(
-                server.real + self.path, body, {"Content-Type": "application/json"}, method=self.command
-            )
+            headers = {"Content-Type": "application/json", "Authorization": f"Bearer {server.token}"}
+            request = urllib.request.Request(server.real + self.path, body, headers, method=self.command)
             try:
                 with urllib.request.urlopen(request) as response:
                     code, answer = 200, response.read()
@@ -64,7 +62,8 @@ def test_a_server_that_fails_for_a_while_gets_each_point_once_later(
     host = recorded(tmp_path / "host", variants=1, rounds=1)
     run = recorded(played=1, fresh=True)
     with dashboard(host.store.root) as real, http.server.ThreadingHTTPServer(("127.0.0.1", 0), Gate) as gate:
-        gate.real, gate.down, gate.passwords = real.url.partition("/#")[0], True, set()
+        gate.real, gate.token = real.url.partition("#")[0].split("/?token=")
+        gate.down, gate.passwords = True, set()
         gate.to_lose = ["runs/create", "runs/log-batch", "runs/create", "runs/log-batch", "runs/update"]
         threading.Thread(target=gate.serve_forever, daemon=True).start()
         before = tracked(host.database)
@@ -149,10 +148,8 @@ def children_of(pid):
     }
 
 
-def test_a_real_job_through_sigterm_and_sigkill(tracked, tmp_path):
-    draw, text, out = random.Random(0), tmp_path / "text.txt", tmp_path / "run"
-    words = ["".join(draw.choices("abcdefgh", k=4)) for _ in range(200)]
-    text.write_text("".join(" ".join(draw.choices(words, k=60)) + " .\n\n" for _ in range(600)))
+def test_a_real_job_through_sigterm_and_sigkill(tracked, toy_writer, tmp_path):
+    text, out = toy_writer(tmp_path / "text.txt", 600), tmp_path / "run"
     settings = [
         "workers=1",
         "train.windows=300000",

@@ -4,31 +4,44 @@ The safetensors file has its checksum in its name and the card names it, so whoe
 whole export. `vectors.txt` keeps its name, so an earlier card stops listing it before it is replaced.
 """
 
-import fnmatch
+from contextlib import suppress
 
 import numpy as np
 
-from ...data.corpus import PADDING, UNKNOWN, Corpus
-from ...infra.records import Record
-from ...infra.store import Store
-from .arrays import Table, pack
-from .cards import CARD, describe, entry
-from .checks import check_table
-from .native_format import write_native
-from .table import SurfaceForms, Vectors
-from .text_format import write_text
+from ..data.corpus import PADDING, UNKNOWN, Corpus
+from ..data.privacy import LEAST_DOCUMENTS
+from ..infra.errors import InputError
+from ..infra.records import Record
+from ..infra.store import Store
+from ..lm.vectors.arrays import Table, pack
+from ..lm.vectors.cards import describe, entry, matches
+from ..lm.vectors.checks import check_table
+from ..lm.vectors.layout import CARD, CARD_FORMAT, EXPORT, TEXT
+from ..lm.vectors.native_format import write_native
+from ..lm.vectors.table import SurfaceForms, Vectors
+from ..lm.vectors.text_format import write_text
 
-TEXT = "vectors.txt"
-EXPORT = "export"
+
+def whole_export(store: Store, folder: str = EXPORT) -> Record | None:
+    """The card of the export in `folder`, if every file is as the card describes it."""
+    card = _card(store, folder)
+    whole = (
+        card
+        and "text" in card["files"]
+        and all(matches(store, f, f"{folder}/") for f in card["files"].values())
+    )
+    return card if whole else None
 
 
-def is_exported(store: Store, fingerprint: str) -> bool:
-    """Whether that training's export is whole, with nothing left of an earlier one."""
-    card = store.record(f"{EXPORT}/{CARD}")
+def is_exported(store: Store, fingerprint: str, *, to_publish: bool = False) -> bool:
+    """Whether that training's export is whole, with nothing left of an earlier one.
+
+    The first releases exported every spelling of the text, so theirs is written again before it is published.
+    """
+    card = whole_export(store)
     if not card or card["provenance"]["fingerprint"] != fingerprint:
         return False
-    listed = {f"{EXPORT}/{file['name']}" for file in card["files"].values()}
-    return "text" in card["files"] and listed <= set(store.names(EXPORT)) and not _replaced(store, card)
+    return not _replaced(store, card) and ("spellings_in_documents" in card or not to_publish)
 
 
 def write_run_export(store: Store, corpus: Corpus, table: Table, provenance: Record) -> Record:
@@ -45,9 +58,9 @@ def write_run_export(store: Store, corpus: Corpus, table: Table, provenance: Rec
         write_text(file, vectors.words, vectors.table, header=True)
         file.close()
         files["text"] = entry(TEXT, path)
-        if earlier := store.record(f"{EXPORT}/{CARD}"):
+        if earlier := _card(store, EXPORT):
             store.replace(f"{EXPORT}/{CARD}", {**earlier, "files": {"vectors": earlier["files"]["vectors"]}})
-    card = describe(vectors, "run", files)
+    card = describe(vectors, "run", files) | {"spellings_in_documents": LEAST_DOCUMENTS}
     store.replace(f"{EXPORT}/{CARD}", card)
     store.delete(*_replaced(store, card))
     return card
@@ -70,7 +83,13 @@ def run_vectors(corpus: Corpus, table: Table, provenance: Record) -> Vectors:
     )
 
 
+def _card(store: Store, folder: str) -> Record | None:
+    with suppress(InputError):  # the export is then written again
+        return store.record(f"{folder}/{CARD}", CARD_FORMAT)
+    return None
+
+
 def _replaced(store: Store, card: Record) -> list[str]:
-    """The safetensors files of earlier exports."""
-    ours = fnmatch.filter(store.names(EXPORT), f"{EXPORT}/vectors-*.safetensors")
-    return [name for name in ours if name != f"{EXPORT}/{card['files']['vectors']['name']}"]
+    """The files of earlier exports."""
+    current = {f"{EXPORT}/{name}" for name in (CARD, *(file["name"] for file in card["files"].values()))}
+    return [name for name in store.written(EXPORT) if name not in current]

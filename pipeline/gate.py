@@ -1,0 +1,166 @@
+"""The checks that keep ruined or worse vectors from being exported or published.
+
+A loss of 1 is chance, so `1 - loss` is called a network's skill. Networks are compared on the words that
+both know. On the new text, the new one may not be worse. On the published one's text it may be, since the
+subject may have changed, but it must keep `publish.least_skill` of the skill.
+"""
+
+import json
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from safetensors.numpy import load_file
+
+from ..data.corpus import PADDING, UNKNOWN, Corpus
+from ..data.files import Ids
+from ..infra.errors import GateError, WordbreedError
+from ..infra.records import Record
+from ..infra.store import Store
+from ..infra.tensors import save_tensors
+from ..lm.engines import open_engine
+from ..lm.reshaping import respell
+from ..lm.settings import TrainSettings
+from ..lm.state import Weights, load_state
+from ..lm.validation import STANDARD_ERRORS, Pairs, paired_difference, sample_losses
+from ..lm.vectors.layout import CARD, CARD_FORMAT, read_latest
+from ..lm.vectors.loading import load
+from .probing import RoundProbe
+from .settings import PublishSettings
+
+CHANCE = 1.0
+ON_CPU = TrainSettings(device="cpu")
+LEAST_GAIN_FROM_ORDER = 0.25  # of the published network's skill
+LEAST_COUNT_IN_SAMPLE = 20  # a rarer word could identify someone, and is stored as UNKNOWN
+
+
+def check_better_than_chance(corpus: Corpus, weights: Weights, train: TrainSettings, loss: float) -> None:
+    """Fail unless the network ranks held-out text better than chance, at least against its own noise."""
+    if loss < CHANCE:
+        return
+    own = Pairs.of(corpus.validation(), corpus.counts(corpus.sizes[-1]), train.subsample, train.noise_power)
+    if not np.mean(own.losses(open_engine(weights, ON_CPU), weights.shape.window)) < CHANCE:
+        raise WordbreedError(
+            f"Training failed: the held-out loss is {loss:.4g}, where chance is 1, so nothing was exported. "
+            "Lower train.vector_rate and train.dense_rate, or train on more text, and add --force."
+        )
+
+
+def check_before_training(corpus: Corpus, target: Store, settings: PublishSettings) -> None:
+    """Refuse a corpus from which no training could pass the gate."""
+    if latest := read_latest(target):
+        Gate(corpus, target, latest, settings, "Nothing was trained, since nothing could be").check_corpus()
+
+
+def save_sample(corpus: Corpus, width: int, target: Store, folder: str) -> str:
+    """Store held-out windows for the next gate: apart, shuffled and without rare words, so not as text."""
+    windows = Pairs.held_out(corpus, corpus.sizes[-1]).separate_windows(width)
+    common = corpus.counts(corpus.sizes[-1]) >= LEAST_COUNT_IN_SAMPLE
+    common[PADDING] = True
+    windows = np.where(common[windows], windows, UNKNOWN).astype(np.int32)
+    with target.create(f"{folder}/held-out", ".safetensors") as draft:
+        save_tensors(draft.path, {"windows": np.random.default_rng(0).permutation(windows)}, "version", "1")
+    return draft.name
+
+
+@dataclass
+class Gate:
+    corpus: Corpus
+    target: Store
+    latest: Record
+    settings: PublishSettings
+    outcome: str = "The new vectors are in the run folder, but were not"
+
+    def check_corpus(self) -> None:
+        tokens, published = self.corpus.record["report"]["tokens"], self.latest["tokens"]
+        if tokens < self.settings.least_corpus * published:
+            raise self._refusal(
+                f"the corpus has shrunk from {published:,} tokens to {tokens:,}. "
+                "Check the input or, if that is intended, lower publish.least_corpus"
+            )
+        windows, old = self._new_text.separate_windows(self._old.shape.window), self._old
+        others = np.random.default_rng(0).permutation(windows)
+        others[:, old.shape.window // 2] = windows[:, old.shape.window // 2]
+        gain, error = paired_difference(*(_losses(old, each) for each in (others, windows)))
+        if (
+            self.settings.least_skill
+            and gain + STANDARD_ERRORS * error < LEAST_GAIN_FROM_ORDER * self._old_skill
+        ):
+            raise self._refusal(
+                "to the published network, the new text reads like shuffled words. Check the input or, if "
+                "that is intended, set publish.least_skill = 0"
+            )
+
+    def check_network(self, new: Weights) -> None:
+        losses = [
+            self._new_text.losses(open_engine(each, ON_CPU), each.shape.window) for each in (new, self._old)
+        ]
+        difference, error = paired_difference(*losses)
+        if difference > STANDARD_ERRORS * error:
+            raise self._refusal(
+                f"their held-out loss is {np.mean(losses[0]):.4f}, and the published ones' is "
+                f"{np.mean(losses[1]):.4f}. Check the input, or train for longer"
+            )
+        if not (self.settings.least_skill and len(windows := self._published_sample())):
+            return
+        skills = [CHANCE - np.array(_losses(each, windows)) for each in (new, self._old)]
+        shortfall, error = paired_difference(list(self.settings.least_skill * skills[1]), list(skills[0]))
+        if shortfall > STANDARD_ERRORS * error:
+            raise self._refusal(
+                f"on the published version's held-out text their loss is {CHANCE - skills[0].mean():.4f}, "
+                f"against its {CHANCE - skills[1].mean():.4f}. Check the input, continue from that version "
+                "with --from, or lower publish.least_skill"
+            )
+
+    def check_probe(self, probe: RoundProbe) -> None:
+        new, old = (probe.probe.score(load(each.uri))["score"] for each in (self.corpus.store, self.target))
+        if new < old - self.settings.most_probe_drop:
+            raise self._refusal(
+                f"they score {new:.2f} on the probe, and the published ones {old:.2f}. Check the input, "
+                "or raise publish.most_probe_drop"
+            )
+
+    @cached_property
+    def _old_words(self) -> list[str]:
+        words: list[str] = json.loads(
+            self.target.fetch_verified(self.latest["network"]["words"]).read_bytes()
+        )
+        return words
+
+    @cached_property
+    def _old(self) -> Weights:
+        """The published network, with its rows in the new dictionary's order."""
+        weights = load_state(self.target, self.latest["network"]["checkpoint"]).weights
+        return respell(weights, self._old_words, self.corpus.words, np.random.default_rng(0))
+
+    @property
+    def _old_skill(self) -> float:
+        card = self.target.record(f"{self.latest['folder']}/{CARD}", CARD_FORMAT)
+        return float(CHANCE - card["provenance"]["lineage"][-1]["loss"]) if card else 0.0
+
+    @cached_property
+    def _new_text(self) -> Pairs:
+        corpus, known = self.corpus, set(self._old_words)
+        shared = np.array([word in known for word in corpus.words])
+        ids, counts = corpus.validation(), corpus.counts(corpus.sizes[-1]) * shared
+        if np.count_nonzero(counts[UNKNOWN + 1 :]) < 2 or not (shared[ids] & (ids > UNKNOWN)).any():
+            raise self._refusal(
+                "the text shares too few words with the published one to compare. Publish elsewhere"
+            )
+        return Pairs.of(np.where(shared[ids], ids, UNKNOWN).astype(np.int32), counts)
+
+    def _published_sample(self) -> Ids:
+        """Its windows in the new dictionary's rows. The first releases published none."""
+        if "held_out" not in self.latest:
+            return np.zeros((0, 1), np.int32)
+        rows = {word: row for row, word in enumerate(self.corpus.words)}
+        renamed = np.array([rows.get(word, UNKNOWN) for word in self._old_words], np.int32)
+        windows: Ids = renamed[load_file(self.target.fetch_verified(self.latest["held_out"]))["windows"]]
+        return windows[windows[:, windows.shape[1] // 2] > UNKNOWN]
+
+    def _refusal(self, reason: str) -> GateError:
+        return GateError(f"{self.outcome} published to {self.target.uri}: {reason}.")
+
+
+def _losses(weights: Weights, windows: Ids) -> list[float]:
+    return sample_losses(open_engine(weights, ON_CPU), windows, weights.shape.window)
