@@ -45,16 +45,22 @@ class Pairs:
 
     def losses(self, engine: Engine, width: int) -> list[float]:
         """The mean ranking loss of each part."""
-        block = self.block
-        windows = _in_parts(block.windows(0, 1, len(block.centres), width)[0])
-        return _part_losses(engine, windows, block.negatives(0, PARTS, windows.shape[1] // GROUP, NEGATIVES))
+        windows = _in_parts(self.windows(width))
+        return _part_losses(
+            engine, windows, self.block.negatives(0, PARTS, windows.shape[1] // GROUP, NEGATIVES)
+        )
+
+    def windows(self, width: int) -> Ids:
+        """Every window, in the text's order."""
+        windows: Ids = self.block.windows(0, 1, len(self.block.centres), width)[0]
+        return windows
 
     def separate_windows(self, width: int) -> Ids:
         """Windows of which no two share a word of the text."""
         centres, chosen = self.block.centres, [0]
         while (following := int(np.searchsorted(centres, centres[chosen[-1]] + width))) < len(centres):
             chosen.append(following)
-        return self.block.windows(0, 1, len(centres), width)[0, chosen]
+        return self.windows(width)[chosen]
 
 
 def sample_losses(engine: Engine, windows: Ids, width: int) -> list[float]:

@@ -22,7 +22,7 @@ from ..lm.engines import open_engine
 from ..lm.reshaping import respell
 from ..lm.settings import TrainSettings
 from ..lm.state import Weights, load_state
-from ..lm.validation import STANDARD_ERRORS, Pairs, paired_difference, sample_losses
+from ..lm.validation import PARTS, STANDARD_ERRORS, Pairs, paired_difference, sample_losses
 from ..lm.vectors.layout import CARD, CARD_FORMAT, read_latest
 from ..lm.vectors.loading import load
 from .probing import RoundProbe
@@ -30,7 +30,8 @@ from .settings import PublishSettings
 
 CHANCE = 1.0
 ON_CPU = TrainSettings(device="cpu")
-LEAST_GAIN_FROM_ORDER = 0.25  # of the published network's skill
+MOST_LIKE_SHUFFLED, WINDOWS_IN_A_STRETCH = 0.25, 200
+LEAST_CONTRAST = 0.1  # a network that has hardly learnt word order cannot judge it
 LEAST_COUNT_IN_SAMPLE = 20  # a rarer word could identify someone, and is stored as UNKNOWN
 
 
@@ -78,18 +79,25 @@ class Gate:
                 f"the corpus has shrunk from {published:,} tokens to {tokens:,}. "
                 "Check the input or, if that is intended, lower publish.least_corpus"
             )
-        windows, old = self._new_text.separate_windows(self._old.shape.window), self._old
-        others = np.random.default_rng(0).permutation(windows)
-        others[:, old.shape.window // 2] = windows[:, old.shape.window // 2]
-        gain, error = paired_difference(*(_losses(old, each) for each in (others, windows)))
-        if (
-            self.settings.least_skill
-            and gain + STANDARD_ERRORS * error < LEAST_GAIN_FROM_ORDER * self._old_skill
-        ):
+        if self.settings.least_skill and (share := self._share_like_shuffled()) > MOST_LIKE_SHUFFLED:
             raise self._refusal(
-                "to the published network, the new text reads like shuffled words. Check the input or, if "
-                "that is intended, set publish.least_skill = 0"
+                f"to the published network, {share:.0%} of the new text reads like shuffled words. Check the "
+                "input or, if that is intended, set publish.least_skill = 0"
             )
+
+    def _share_like_shuffled(self) -> float:
+        """The share of the new text on which the old loss is nearer that of shuffled text than its own."""
+        width, own = self._old.shape.window, self._old_loss
+        windows = self._new_text.windows(width)
+        shuffled = np.random.default_rng(0).permutation(windows)
+        shuffled[:, width // 2] = windows[:, width // 2]
+        limit = (own + np.mean(_losses(self._old, shuffled))) / 2
+        if limit - own < LEAST_CONTRAST:
+            return 0.0
+        stretches = int(np.clip(len(windows) // WINDOWS_IN_A_STRETCH, 1, PARTS))
+        return float(
+            np.mean([each.mean() > limit for each in np.array_split(_losses(self._old, windows), stretches)])
+        )
 
     def check_network(self, new: Weights) -> None:
         losses = [
@@ -134,9 +142,9 @@ class Gate:
         return respell(weights, self._old_words, self.corpus.words, np.random.default_rng(0))
 
     @property
-    def _old_skill(self) -> float:
+    def _old_loss(self) -> float:
         card = self.target.record(f"{self.latest['folder']}/{CARD}", CARD_FORMAT)
-        return float(CHANCE - card["provenance"]["lineage"][-1]["loss"]) if card else 0.0
+        return float(card["provenance"]["lineage"][-1]["loss"]) if card else CHANCE
 
     @cached_property
     def _new_text(self) -> Pairs:

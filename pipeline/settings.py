@@ -35,7 +35,7 @@ class PublishSettings:
     """How many published versions, and how many run folders of a `--period`, are kept."""
     least_corpus: float = 1.0
     """The gate refuses vectors from a corpus of less than this many times the published one's tokens."""
-    least_skill: float = 0.5
+    least_skill: float = 0.4
     """The share of the published network's lead over chance, on its own text, that a new one must keep."""
     most_probe_drop: float = 2.0
     """The gate refuses vectors that score this many points below the published ones on `probe.file`."""

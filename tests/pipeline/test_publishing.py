@@ -1,3 +1,5 @@
+import random
+import shutil
 from datetime import date
 
 import numpy as np
@@ -6,6 +8,8 @@ import pytest
 import wordbreed
 from wordbreed.infra.errors import GateError, SettingsError
 from wordbreed.infra.store import open_store
+from wordbreed.pipeline import gate
+from wordbreed.tagging.probe import Probe
 
 
 def test_a_continued_run_keeps_old_vectors_and_skips_the_small_dictionaries(
@@ -64,3 +68,61 @@ def test_the_gate_keeps_the_published_vectors(
     status = wordbreed.status(tmp_path / "next")
     assert status["state"] == "refused" and reason in status["message"]
     assert bool(status["rounds"]) == bool(status["vectors"]) == (reason != "shrunk")
+
+
+def shuffled(text, to):
+    chance = random.Random(0)
+    to.write_text("".join(" ".join(chance.sample(w, len(w))) + "\n" for w in map(str.split, text.open())))
+    return to
+
+
+def test_a_month_of_shuffled_articles_is_refused_before_training(toy_writer, toy_settings, tmp_path):
+    settings, published = toy_settings | {"train.windows": 400_000}, tmp_path / "published"
+    wordbreed.run(toy_writer(tmp_path / "1.txt"), tmp_path / "1", settings, publish=published)
+    bad = shuffled(toy_writer(tmp_path / "2.txt", 300, seed=1), tmp_path / "bad.txt")
+    with pytest.raises(GateError, match=r"Nothing was trained.*like shuffled words"):
+        wordbreed.run(bad, tmp_path / "2", settings, publish=published, origin=published)
+    assert wordbreed.status(tmp_path / "2")["rounds"] == []
+
+
+def test_a_network_that_fails_on_the_published_text_is_refused(
+    toy_writer, toy_settings, tmp_path, monkeypatch
+):
+    settings, published = toy_settings | {"train.windows": 400_000}, tmp_path / "published"
+    wordbreed.run(toy_writer(tmp_path / "1.txt"), tmp_path / "1", settings, publish=published)
+    shutil.rmtree(tmp_path / "1")  # the publish folder has all that the gate needs
+    lines = toy_writer(tmp_path / "2.txt", 300, seed=1).read_text().splitlines()
+    (tmp_path / "2.txt").write_text("\n".join(" ".join(line.split()[::-1]) for line in lines))
+    monkeypatch.setattr(gate, "MOST_LIKE_SHUFFLED", 1)
+    with pytest.raises(GateError, match="on the published version's held-out text"):
+        wordbreed.run(tmp_path / "2.txt", tmp_path / "2", settings, publish=published)
+    wordbreed.breed(tmp_path / "2", {"publish.least_skill": 0}, publish=published)
+
+
+def test_an_honest_month_on_another_subject_passes(real_data, tmp_path):
+    settings = {"workers": 1, "tracking.enabled": False, "train.windows": 3_000_000}
+    settings |= {"breeding.variants": 1, "breeding.rounds": 1}
+    published, dump = tmp_path / "published", next((real_data / "dumps").glob("enwiki-merged-*.xml.bz2"))
+    wordbreed.run(dump, tmp_path / "1", settings, publish=published)
+    news = real_data / "reuters21578"
+    wordbreed.run(
+        news, tmp_path / "2", settings | {"publish.least_corpus": 0}, publish=published, origin=published
+    )
+    assert open_store(published).record("latest.json")["run"] == str(tmp_path / "2")
+
+
+def test_vectors_that_tag_worse_are_refused(toy_text, toy_settings, tmp_path, monkeypatch):
+    labelled = tmp_path / "labelled.txt"
+    labelled.write_text("We O\nflew O\nto O\nperu B-LOC\n\n" * 9)
+    settings, published = toy_settings | {"probe.file": str(labelled)}, tmp_path / "published"
+    scores = {0: 90.0, 1: 87.0}
+
+    def score(probe, vectors):
+        return {"metric": "f1", "score": scores[vectors.provenance.get("settings", {}).get("seed", 0)]}
+
+    monkeypatch.setattr(Probe, "score", score)
+    wordbreed.run(toy_text, tmp_path / "1", settings, publish=published)
+    with pytest.raises(GateError, match=r"score 87\.00 on the probe, and the published ones 90\.00"):
+        wordbreed.run(
+            toy_text, tmp_path / "2", settings | {"seed": 1, "train.windows": 400_000}, publish=published
+        )
