@@ -27,4 +27,4 @@ lint: setup
 	$(BIN)/lint-imports --no-cache
 	link=$$(mktemp -d) && ln -s "$(CURDIR)" "$$link/wordbreed" && cd "$$link" && \
 	"$(CURDIR)/$(BIN)/mypy" --config-file wordbreed/pyproject.toml --cache-dir "$(CURDIR)/.mypy_cache" \
-		$(foreach folder,infra data lm breeding tagging pipeline,-p wordbreed.$(folder))
+		$(foreach folder,infra data lm vectors breeding tagging pipeline,-p wordbreed.$(folder)) -m wordbreed

@@ -1,37 +1,51 @@
 """Word vectors from a ranking-loss window network, with hyperparameters bred on Ray."""
 
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING
 
+if TYPE_CHECKING:
+    from .pipeline.api.arabic import mine_arabic_names, project_to_arabic, train_arabic, train_arabic_analyser
+    from .pipeline.api.evaluation import evaluate
+    from .pipeline.api.taggers import train_tagger
+    from .pipeline.job import breed, prepare, run, train
+    from .pipeline.run_folder.status import status
+    from .tagging.evaluation import evaluate_tagger
+    from .tagging.inference.model_folder import load_tagger
+    from .tagging.pipe import tag
+    from .tagging.sentence import Sentence
+    from .vectors.formats.exporting import export
+    from .vectors.formats.loading import load
+    from .vectors.table import Vectors
+
+__all__ = [
+    "Sentence", "Vectors", "breed", "evaluate", "evaluate_tagger", "export", "load", "load_tagger",
+    "mine_arabic_names", "prepare", "project_to_arabic", "run", "status", "tag", "train", "train_arabic",
+    "train_arabic_analyser", "train_tagger",
+]  # fmt: skip
 # Each name is imported when first used, so that `import wordbreed` loads nothing heavy.
 _MODULES = {
-    "load": "lm.vectors.loading",
-    "Vectors": "lm.vectors.table",
-    "export": "lm.vectors.exporting",
-    "evaluate": "pipeline.evaluation",
-    "train_tagger": "pipeline.taggers",
-    "load_tagger": "tagging.models",
-    "Sentence": "tagging.sentence",
-    "tag": "tagging.streaming",
-    "evaluate_tagger": "tagging.evaluation",
-    "train_arabic": "pipeline.arabic",
-    "train_arabic_analyser": "pipeline.arabic",
-    "project_to_arabic": "pipeline.arabic",
-    "mine_arabic_names": "pipeline.arabic",
-    "run": "pipeline.job",
-    "prepare": "pipeline.job",
-    "train": "pipeline.job",
-    "breed": "pipeline.job",
-    "status": "pipeline.status",
+    "pipeline.api.arabic": "mine_arabic_names project_to_arabic train_arabic train_arabic_analyser",
+    "pipeline.api.evaluation": "evaluate",
+    "pipeline.api.taggers": "train_tagger",
+    "pipeline.job": "breed prepare run train",
+    "pipeline.run_folder.status": "status",
+    "tagging.evaluation": "evaluate_tagger",
+    "tagging.inference.model_folder": "load_tagger",
+    "tagging.pipe": "tag",
+    "tagging.sentence": "Sentence",
+    "vectors.formats.exporting": "export",
+    "vectors.formats.loading": "load",
+    "vectors.table": "Vectors",
 }
-__all__ = list(_MODULES)
 
+if not TYPE_CHECKING:  # or a type checker would accept any misspelt name
 
-def __getattr__(name: str) -> Any:
-    if name not in _MODULES:
+    def __getattr__(name: str) -> object:
+        for module, names in _MODULES.items():
+            if name in names.split():
+                return getattr(import_module(f".{module}", __name__), name)
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f".{_MODULES[name]}", __name__), name)
 
 
 def __dir__() -> list[str]:
-    return sorted({*globals(), *_MODULES})
+    return sorted({*globals(), *__all__})

@@ -7,7 +7,18 @@ import tempfile
 import zipfile
 from pathlib import Path
 
-SOURCE = ("__init__.py", "__main__.py", "breeding/", "data/", "infra/", "lm/", "pipeline/", "tagging/")
+SOURCE = (
+    "__init__.py",
+    "__main__.py",
+    "py.typed",
+    "breeding/",
+    "vectors/",
+    "data/",
+    "infra/",
+    "lm/",
+    "pipeline/",
+    "tagging/",
+)
 
 tracked = subprocess.run(["git", "ls-files"], check=True, capture_output=True, text=True).stdout.splitlines()
 with tempfile.TemporaryDirectory() as scratch:

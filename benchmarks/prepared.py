@@ -8,13 +8,12 @@ from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
-from common import CACHE, DATA
-
 import wordbreed
-from wordbreed.data.corpus import Corpus
+from benchmarks.common import CACHE, DATA
+from wordbreed.data.corpus.prepared import Corpus
 from wordbreed.infra.records import fingerprint
-from wordbreed.infra.store import open_store
-from wordbreed.pipeline.manifest import Manifest
+from wordbreed.infra.storage.opening import open_store
+from wordbreed.pipeline.run_folder.manifest import Manifest
 
 
 def prepared(parts: int = 10) -> Path:
@@ -43,5 +42,5 @@ def scratch_copy(folder: Path) -> Iterator[Path]:
 def training_version() -> str:
     """Cached rows of our own training are measured again when its code changes."""
     root = Path(wordbreed.__file__).parent
-    files = [path for folder in ("lm", "lm/cpu", "breeding") for path in sorted((root / folder).glob("*.py"))]
+    files = [path for folder in ("lm", "breeding") for path in sorted((root / folder).rglob("*.py"))]
     return fingerprint([ast.dump(ast.parse(path.read_text())) for path in files])

@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..infra.errors import require
-from ..lm.settings import ModelSettings, TrainSettings
+from ..lm.model.settings import ModelSettings, TrainSettings
 from .settings import RATES, SIZES
 
 Space = dict[str, tuple[float, float]]

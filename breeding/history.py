@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from itertools import count
 
 from ..infra.records import Record, RecordFormat
-from ..infra.store import Store
+from ..infra.storage.store import Store
 
 VERSION = 1
 ROUND_FORMAT = RecordFormat(VERSION, ("number", "dictionary", "candidates", "winners"))

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from ..data.corpus import UNKNOWN, Corpus
-from ..lm.state import load_rows
-from ..lm.vectors.table import Vectors
+from ..data.corpus.prepared import UNKNOWN, Corpus
+from ..lm.model.state import load_rows
+from ..vectors.table import Vectors
 
 WORDS, NEIGHBOURS = 5, 6
 MOST_ROWS = 200_000  # unless the words are the user's: the next round waits for this search

@@ -12,9 +12,9 @@ from typing import Literal
 
 from ..infra.errors import SettingsError, Unavailable, require
 from ..infra.records import Record
-from ..infra.runner import Node, Notice, Runner, Task, Unit
+from ..infra.running.runner import Node, Notice, Runner, Task, Unit
 from ..lm.engines import explaining_gpu_memory
-from ..lm.settings import ModelSettings, TrainSettings
+from ..lm.model.settings import ModelSettings, TrainSettings
 from ..lm.timing import time_steps
 
 MOST_ON_ONE_GPU = 8

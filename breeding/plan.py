@@ -4,11 +4,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..data.corpus import Corpus
+from ..data.corpus.prepared import Corpus
 from ..infra.records import Record, fingerprint
 from ..lm.budget import default_windows, operations, windows_in_pass
-from ..lm.segment import Segment, dictionary_sizes
-from ..lm.settings import ModelSettings, TrainSettings
+from ..lm.model.settings import ModelSettings, TrainSettings
+from ..lm.trainer import Stretch, dictionary_sizes
 from .genes import Genes
 from .history import training_folder
 from .settings import BreedingSettings
@@ -61,12 +61,12 @@ class Plan:
     def first_genes(self) -> Genes:
         return Genes.of(self.model, self.train)
 
-    def segment(self, number: int, variant: int, genes: Genes) -> Segment:
+    def stretch(self, number: int, variant: int, genes: Genes) -> Stretch:
         """A variant's part of round `number`. A larger network gets fewer steps for the same operations."""
         rounds, train = self.breeding.rounds, self.train
         windows = train.windows / rounds * operations(self.model, train) / operations(genes.shape, train)
         steps = max(round(windows / train.batch), 1)
-        return Segment(
+        return Stretch(
             (number - 1) / rounds, number / rounds, steps, self.seed, variant / self.breeding.variants
         )
 

@@ -8,18 +8,18 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import asdict, replace
 
-from ..data.corpus import Corpus
+from ..data.corpus.prepared import Corpus
 from ..infra.errors import WordbreedError
 from ..infra.messages import progress
 from ..infra.records import Record
-from ..infra.runner import Runner, Unit
+from ..infra.running.runner import Runner, Unit
 from .genes import FIRST_STRIDE, Genes, children, next_stride, search_space
 from .history import MERGED, VERSION, read_rounds, round_folder, winners
 from .neighbours import watched_neighbours
 from .placement import Placer
 from .plan import Plan
 from .selection import compare, indifferent_to_higher_rates, ranked
-from .units import found_lineage, merge_siblings, train_variant
+from .workers import found_lineage, merge_siblings, train_variant
 
 # A sibling whose loss is this much above the best one's would only spoil a merger.
 MERGE_WITHIN = 1.1

@@ -1,7 +1,7 @@
 """The corpus report, from the two stages' records alone: what came in, what went out, what was dropped."""
 
 from ..infra.records import Record, RecordFormat
-from .normaliser import SPECIALS
+from .text.normaliser import SPECIALS
 
 VERSION = 1  # of the stages' records and files
 STAGE_FORMAT = RecordFormat(VERSION, ("name", "fingerprint", "report"))

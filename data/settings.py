@@ -1,4 +1,4 @@
-"""Settings for reading sources, normalising text and choosing the dictionary."""
+"""Settings for reading sources and choosing the dictionary."""
 
 import math
 from dataclasses import dataclass, field
@@ -34,18 +34,6 @@ class ExtractSettings:
         require(bool(self.text_field), "extract.text_field", self.text_field, "name a field")
         for source, weight in self.weights.items():
             require(0 < weight < math.inf, f"extract.weights.{source}", weight, "use a positive number")
-
-
-@dataclass(frozen=True)
-class TextSettings:
-    """How a token becomes a key. These are stored with the vectors."""
-
-    language: Literal["any", "arabic"] = "any"
-    """`any` drops Arabic vowel marks, tatweel and direction marks; `arabic` also merges the alef forms."""
-    keep_case: bool = False
-    """Keep `Apple` and `apple` apart."""
-    keep_digits: bool = False
-    """Keep numbers as they are written, not as `0`."""
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,8 @@
 """What a window costs, and how many a run should see."""
 
-from ..data.corpus import Corpus
-from .sampler import keep_probabilities
-from .settings import ModelSettings, TrainSettings
+from ..data.corpus.prepared import Corpus
+from .model.settings import ModelSettings, TrainSettings
+from .sampling.sampler import keep_probabilities
 
 
 def operations(shape: ModelSettings, settings: TrainSettings) -> int:

@@ -4,10 +4,11 @@ import time
 
 import numpy as np
 
-from .engines import Engine, open_engine
-from .optimiser import step_rates
-from .settings import ModelSettings, TrainSettings
-from .state import first_weights
+from .engines import open_engine
+from .model.engine import Engine
+from .model.optimiser import step_rates
+from .model.settings import ModelSettings, TrainSettings
+from .model.state import first_weights
 
 WINDOWS_AT_A_TIME = {"cpu": 2**14, "cuda": 2**18}
 SECONDS = 0.5

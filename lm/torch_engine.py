@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
-from .optimiser import ADAM_EPSILON, MEAN_DECAY, SQUARE_DECAY
-from .settings import TrainSettings
-from .state import Floats, Weights
+from .model.optimiser import ADAM_EPSILON, MEAN_DECAY, SQUARE_DECAY
+from .model.settings import TrainSettings
+from .model.state import Floats, Weights
 
 DENSE = ("hidden", "bias", "output")
 

@@ -9,11 +9,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ..data.corpus import PADDING, Corpus
-from ..data.files import Ids
+from ..data.artifacts import Ids
+from ..data.corpus.prepared import PADDING, Corpus
 from ..infra.errors import InputError
-from .engines import Engine
-from .sampler import Block, Distribution
+from .model.engine import Engine
+from .sampling.sampler import Distribution, WindowSampler
 
 SUBSAMPLE, NOISE_POWER = 1e-4, 0.75
 STANDARD_ERRORS = 2  # a smaller difference between two losses is noise
@@ -22,26 +22,26 @@ ENOUGH_DRAWS = 16  # of each window of a short text, each time against other neg
 
 
 @dataclass(frozen=True)
-class Pairs:
+class ValidationSet:
     """In `PARTS` runs of text, so that the spread between parts gives an honest standard error."""
 
-    block: Block
+    block: WindowSampler
 
     @staticmethod
     def of(
         ids: Ids, counts: NDArray[np.float64], most_subsample: float = SUBSAMPLE, power: float = NOISE_POWER
-    ) -> "Pairs":
+    ) -> "ValidationSet":
         for subsample in (most_subsample, 0):
-            block = Block(ids, Distribution.of(counts, subsample, power), [0], scatter=False)
+            block = WindowSampler(ids, Distribution.of(counts, subsample, power), [0], scatter=False)
             if len(block.centres) >= (PARTS * GROUP if subsample else 1):
-                return Pairs(block)
+                return ValidationSet(block)
         raise InputError(
             "The held-out text has no word of the dictionary. Add text, or raise dictionary.held_out."
         )
 
     @staticmethod
-    def held_out(corpus: Corpus, size: int) -> "Pairs":
-        return Pairs.of(corpus.restrict(corpus.validation(), size), corpus.counts(size))
+    def held_out(corpus: Corpus, size: int) -> "ValidationSet":
+        return ValidationSet.of(corpus.restrict(corpus.validation(), size), corpus.counts(size))
 
     def losses(self, engine: Engine, width: int) -> list[float]:
         """The mean ranking loss of each part."""

@@ -5,19 +5,19 @@ import shutil
 from dataclasses import replace
 
 from ..breeding.placement import Placement
-from ..data.corpus import Corpus
-from ..data.formats import SKIPPED
-from ..data.plan import DocumentPlan
+from ..data.corpus.prepared import Corpus
+from ..data.documents.read_plan import DocumentPlan
 from ..data.report import describe_size
+from ..data.sources.detection import SKIPPED
 from ..infra.errors import SettingsError
 from ..infra.messages import duration
 from ..infra.records import Record
-from ..infra.runner import Runner
-from ..infra.store import DiskStore
+from ..infra.running.runner import Runner
+from ..infra.storage.disk import DiskStore
 from ..lm.budget import default_windows, windows_in_pass
 from ..lm.timing import time_steps
-from .manifest import Manifest
-from .settings import Settings
+from .run_folder.manifest import Manifest
+from .settings.schema import Settings
 
 # Rough figures for English Wikipedia, on one core.
 UNPACKED_PER_BYTE, TEXT_PER_DUMP_BYTE, BYTES_PER_TOKEN, CENTRES_PER_TOKEN = 3.7, 0.35, 5.3, 0.52

@@ -8,18 +8,18 @@ from contextlib import suppress
 
 import numpy as np
 
-from ..data.corpus import PADDING, UNKNOWN, Corpus
-from ..data.privacy import LEAST_DOCUMENTS
+from ..data.corpus.prepared import PADDING, UNKNOWN, Corpus
+from ..data.corpus.privacy import LEAST_DOCUMENTS
 from ..infra.errors import InputError
 from ..infra.records import Record
-from ..infra.store import Store
-from ..lm.vectors.arrays import Table, pack
-from ..lm.vectors.cards import describe, entry, matches
-from ..lm.vectors.checks import check_table
-from ..lm.vectors.layout import CARD, CARD_FORMAT, EXPORT, TEXT
-from ..lm.vectors.native_format import write_native
-from ..lm.vectors.table import SurfaceForms, Vectors
-from ..lm.vectors.text_format import write_text
+from ..infra.storage.store import Store
+from ..vectors.arrays import Table, pack
+from ..vectors.checks import check_table
+from ..vectors.formats.cards import describe, entry, matches
+from ..vectors.formats.native_format import write_native
+from ..vectors.formats.text_format import write_text
+from ..vectors.layout import CARD, CARD_FORMAT, EXPORT, TEXT
+from ..vectors.table import SurfaceForms, Vectors
 
 
 def whole_export(store: Store, folder: str = EXPORT) -> Record | None:

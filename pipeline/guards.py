@@ -3,13 +3,14 @@
 from contextlib import suppress
 from pathlib import Path
 
-from ..data.sources import is_output_folder
+from ..data.sources.finding import is_output_folder
 from ..infra.errors import InputError, RunFolderError, SettingsError
-from ..infra.store import DiskStore, Store
-from ..lm.vectors.layout import CARD, CARD_FORMAT, EXPORT, TEXT
-from .manifest import Manifest
+from ..infra.storage.disk import DiskStore
+from ..infra.storage.store import Store
+from ..vectors.layout import CARD, CARD_FORMAT, EXPORT, TEXT
 from .request import Request
-from .settings import CORPUS_SETTINGS, TRAINING_SETTINGS, first_difference
+from .run_folder.manifest import Manifest
+from .settings.schema import CORPUS_SETTINGS, TRAINING_SETTINGS, first_difference
 
 
 def refusal(store: Store, reason: str) -> RunFolderError:

@@ -9,23 +9,26 @@ from contextlib import contextmanager, suppress
 from typing import Literal, Unpack
 
 from ..breeding.placement import place
-from ..infra import lock, stopping
-from ..infra.cluster import open_runner
+from ..infra import stopping
 from ..infra.errors import GateError, Stopped, WordbreedError, require
 from ..infra.messages import redact
 from ..infra.records import Record
-from ..infra.runner import Runner
-from ..infra.store import Store
-from . import gate, guards, housekeeping
-from .manifest import Manifest, State
-from .periods import prune_periods
+from ..infra.running.ray_runner import open_runner
+from ..infra.running.runner import Runner
+from ..infra.storage import lock
+from ..infra.storage.store import Store
+from . import guards
 from .probing import RoundProbe, open_probe
-from .publishing import publish
+from .publishing import gate
+from .publishing.versions import publish
 from .request import Goal, Location, Options, Request, check_options, resolve
-from .settings import Overrides
+from .run_folder import housekeeping
+from .run_folder.manifest import Manifest, RunState
+from .run_folder.periods import prune_periods
+from .run_folder.status import status
+from .settings.decoding import Overrides
 from .stages import Stages
-from .status import status
-from .views import Views
+from .views.updating import Views
 
 
 def run(
@@ -110,7 +113,7 @@ def _run_stages(request: Request, runner: Runner, probe: RoundProbe | None) -> N
 def _recorded(store: Store, manifest: Manifest) -> Iterator[None]:
     """Note in the manifest that the job has begun, and then how it ended."""
 
-    def note(noted: Manifest, state: State, message: str = "") -> None:
+    def note(noted: Manifest, state: RunState, message: str = "") -> None:
         noted.state, noted.message = state, redact(message)
         noted.ended = None if state == "running" else time.time()
         noted.save(store)
@@ -119,7 +122,7 @@ def _recorded(store: Store, manifest: Manifest) -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        state: State = "stopped" if isinstance(error, Stopped) else "failed"
+        state: RunState = "stopped" if isinstance(error, Stopped) else "failed"
         with suppress(WordbreedError, OSError):  # a full disk or a lost lease must not hide the cause
             note(Manifest.read(store), "refused" if isinstance(error, GateError) else state, str(error))
         raise

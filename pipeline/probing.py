@@ -5,16 +5,16 @@ from dataclasses import dataclass
 from pathlib import PurePath
 
 from ..breeding.history import winners
-from ..data.corpus import UNKNOWN, Corpus
-from ..data.pieces import Pieces
+from ..data.corpus.prepared import UNKNOWN, Corpus
+from ..data.text.pieces import Pieces
 from ..infra.errors import InputError, Stopped, WordbreedError
 from ..infra.messages import redact, say
 from ..infra.records import Record
-from ..lm.state import load_state
-from ..lm.vectors.table import Vectors
+from ..lm.model.state import load_state
 from ..tagging.probe import Probe
-from .probe_record import read_probe, write_probe
-from .settings import ProbeSettings
+from ..vectors.table import Vectors
+from .run_folder.probe_record import read_probe, write_probe
+from .settings.schema import ProbeSettings
 
 
 @dataclass(frozen=True)

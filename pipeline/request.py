@@ -6,16 +6,18 @@ from datetime import date
 from pathlib import Path
 from typing import Literal, TypedDict
 
-from ..data.plan import DocumentPlan, plan_documents
-from ..data.prepare import check_dictionary
+from ..data.corpus.stage import check_dictionary
+from ..data.documents.read_plan import DocumentPlan, plan_documents
 from ..infra.errors import require
 from ..infra.records import Record
-from ..infra.store import Store, open_store
-from ..lm.vectors.layout import read_latest
-from .manifest import Manifest
-from .networks import find_network, open_origin
-from .periods import period_folder
-from .settings import Overrides, Settings, deciding, decode
+from ..infra.storage.opening import open_store
+from ..infra.storage.store import Store
+from ..vectors.layout import read_latest
+from .run_folder.manifest import Manifest
+from .run_folder.origins import find_network, open_origin
+from .run_folder.periods import period_folder
+from .settings.decoding import Overrides
+from .settings.schema import Settings, deciding, decode
 
 Location = str | Path
 Goal = Literal["documents", "corpus", "train", "breed"]

@@ -12,26 +12,27 @@ from ..breeding import plan as planning
 from ..breeding.history import read_rounds, winners
 from ..breeding.plan import Origin, Plan
 from ..breeding.rounds import Rounds
-from ..data import plan as document_planning
-from ..data import prepare
-from ..data.corpus import UNKNOWN, Corpus
-from ..data.dictionary import read_word_list
-from ..data.documents import make_documents
-from ..data.normaliser import Normaliser
+from ..data.corpus import stage as prepare
+from ..data.corpus.dictionary import read_word_list
+from ..data.corpus.prepared import UNKNOWN, Corpus
+from ..data.documents import read_plan as document_planning
+from ..data.documents.stage import make_documents
+from ..data.text.normaliser import Normaliser
 from ..infra.messages import say
 from ..infra.records import Record, fingerprint
-from ..infra.runner import Runner
-from ..lm.state import load_state
-from . import gate, housekeeping
+from ..infra.running.runner import Runner
+from ..lm.model.state import load_state
 from .exporting import is_exported, write_run_export
 from .guards import other_training, refusal
-from .manifest import Manifest
-from .networks import copy_network
 from .probing import RoundProbe
+from .publishing import gate
 from .request import Request
-from .settings import CORPUS_SETTINGS, deciding, first_difference
-from .status import describe_round
-from .views import Views
+from .run_folder import housekeeping
+from .run_folder.manifest import Manifest
+from .run_folder.origins import copy_network
+from .run_folder.status import describe_round
+from .settings.schema import CORPUS_SETTINGS, deciding, first_difference
+from .views.updating import Views
 
 
 class Stages:

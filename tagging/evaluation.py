@@ -7,17 +7,17 @@ from itertools import chain
 
 from ..infra.errors import InputError, SettingsError
 from ..infra.messages import say
-from ..infra.user_files import Location
-from .columns.blocks import read_blocks
-from .columns.layout import UNIVERSAL_TAGS, layout_of
-from .columns.reading import sentences_of
-from .inputs import Tagged, with_predicates
-from .models import load_tagger
+from ..infra.storage.user_files import Location
+from .files.cells import read_blocks
+from .files.column_roles import UNIVERSAL_TAGS, layout_of
+from .files.inputs import Tagged, with_predicates
+from .files.labelled import sentences_of
+from .inference.model_folder import load_tagger
+from .inference.tagger import Tagger
+from .pipe import tagged_blocks
 from .schemes import predicate_tags
-from .scoring import Score, score
+from .scoring.metrics import Score, score
 from .sentence import PREDICATES, ROLES, Sentence
-from .streaming import tagged_blocks
-from .tagger import Tagger
 
 
 def evaluate_tagger(

@@ -4,9 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 
 from ..infra.errors import SettingsError
-from .gazetteer import LONGEST_NAME
+from .features.gazetteer import LONGEST_NAME
+from .pipe import Item, Models, tag
 from .schemes import spans_of
-from .streaming import Item, Models, tag
 
 LEAST_COUNT, LEAST_SHARE = 2, 0.6
 

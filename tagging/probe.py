@@ -10,13 +10,13 @@ from typing import Self
 
 from ..infra.errors import InputError, require
 from ..infra.records import Record, fingerprint
-from ..infra.user_files import Location
-from ..lm.vectors.table import Vectors
-from .columns.blocks import read_blocks
-from .columns.layout import layout_of
-from .columns.reading import sentences_of
+from ..infra.storage.user_files import Location
+from ..vectors.table import Vectors
 from .evaluation import answers
-from .scoring import score
+from .files.cells import read_blocks
+from .files.column_roles import layout_of
+from .files.labelled import sentences_of
+from .scoring.metrics import score
 from .sentence import ROLES, Sentence
 from .settings import TaggerSettings
 

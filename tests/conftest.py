@@ -106,11 +106,14 @@ def toy_settings():
 
 @pytest.fixture(scope="session")
 def toy_corpus(toy_text, tmp_path_factory):
-    from wordbreed.data.corpus import Corpus
-    from wordbreed.data.prepare import make_corpus, make_documents, plan_documents
-    from wordbreed.data.settings import DictionarySettings, ExtractSettings, TextSettings
-    from wordbreed.infra.runner import Runner
-    from wordbreed.infra.store import open_store
+    from wordbreed.data.corpus.prepared import Corpus
+    from wordbreed.data.corpus.stage import make_corpus
+    from wordbreed.data.documents.read_plan import plan_documents
+    from wordbreed.data.documents.stage import make_documents
+    from wordbreed.data.settings import DictionarySettings, ExtractSettings
+    from wordbreed.data.text.settings import TextSettings
+    from wordbreed.infra.running.runner import Runner
+    from wordbreed.infra.storage.opening import open_store
 
     runner = Runner(open_store(tmp_path_factory.mktemp("corpus")))
     documents = make_documents(plan_documents([str(toy_text)], ExtractSettings()), runner)

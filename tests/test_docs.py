@@ -13,8 +13,9 @@ import typer
 from typer.testing import CliRunner
 
 import wordbreed
-from wordbreed.pipeline import request, settings
+from wordbreed.pipeline import request
 from wordbreed.pipeline.cli import app
+from wordbreed.pipeline.settings import schema as settings
 from wordbreed.tagging import settings as tagger_settings
 from wordbreed.tagging.settings import preset
 

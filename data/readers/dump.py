@@ -11,10 +11,10 @@ from xml.etree.ElementTree import Element
 import numpy as np
 import pyarrow as pa
 
+from ..wikitext.cleaner import Cleaner
 from .base import Document, Malformed, Stream, records
-from .markup import declaration, parse_element, unescape
 from .wikiextractor import expand_templates
-from .wikitext import Cleaner
+from .xml_records import declaration, parse_element, unescape
 
 REDIRECT = re.compile(r"\s*#redirect\b", re.IGNORECASE)
 # Old schemas have no <redirect>, and each language has its own word for it.

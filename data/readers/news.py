@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from .base import Document, Malformed, Stream, records
-from .markup import declaration, parse_element
+from .xml_records import declaration, parse_element
 
 CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f]")
 PARAGRAPH = re.compile(r"\n[ \t\n]")

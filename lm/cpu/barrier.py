@@ -4,7 +4,7 @@ from typing import Any
 
 from numba import types
 
-from ...data.compiling import helper
+from ...infra.jit import helper
 from .buffers import Ints
 from .simd import INT32, INT64, Matrix, call, emits
 

@@ -4,8 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from ..settings import TrainSettings
-from ..state import Weights
+from ..model.settings import TrainSettings
+from ..model.state import Weights
 from .buffers import (
     CHUNK,
     PACKED,

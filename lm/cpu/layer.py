@@ -1,6 +1,6 @@
 """One half of the hidden layer: from words to sums, and from the sums' gradients back to the words."""
 
-from ...data.compiling import helper
+from ...infra.jit import helper
 from .buffers import PACKED, SCATTER_ROWS, Floats, Layer, Pass, RowGradients
 from .products import PER_CELL, add_transposed_product, multiply, pack_across, pack_along
 from .simd import LANES, add_to, load, prefetch, splat, store

@@ -10,7 +10,7 @@ from llvmlite import ir
 from numba import types
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from ...data.compiling import helper
+from ...infra.jit import helper
 from .buffers import Floats, Ints, floats, round_up
 from .simd import (
     FLOATS,

@@ -10,7 +10,7 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
-from ...data.compiling import helper
+from ...infra.jit import helper
 from .simd import (
     CPU_FEATURES,
     CPU_NAME,

@@ -15,7 +15,7 @@ from numba.core import cgutils
 from numba.core.registry import cpu_target
 from numba.extending import intrinsic, models, overload, register_model
 
-from ...data.compiling import OPTIONS
+from ...infra.jit import OPTIONS
 
 LANES = 16
 _, CPU_NAME, _features = cpu_target.target_context.codegen().magic_tuple()

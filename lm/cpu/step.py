@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...data.compiling import compiled, helper
+from ...infra.jit import compiled, helper
 from .barrier import meet
 from .buffers import CHUNK, Floats, Ints, Layer, Pass, RowGradients
 from .layer import backward, forward
@@ -177,5 +177,5 @@ def _compile(sources: int) -> Any:
     return run_lane
 
 
-_sources = [*sorted(Path(__file__).parent.glob("*.py")), Path(__file__).parents[1] / "optimiser.py"]
+_sources = [*sorted(Path(__file__).parent.glob("*.py")), Path(__file__).parents[1] / "model" / "optimiser.py"]
 run_lane = _compile(zlib.crc32(b"".join(path.read_bytes() for path in _sources)))

@@ -5,8 +5,8 @@ Lanes share out the rows, and always add each other's gradients in the same orde
 
 import numpy as np
 
-from ...data.compiling import helper
-from ..optimiser import ADAM_EPSILON, MEAN_DECAY, SQUARE_DECAY
+from ...infra.jit import helper
+from ..model.optimiser import ADAM_EPSILON, MEAN_DECAY, SQUARE_DECAY
 from .buffers import PACKED, Floats, Layer, RowGradients
 from .products import PER_CELL, pack_across, pack_along
 from .simd import LANES, fma, load, prefetch, splat, sqrt, store, total, transpose

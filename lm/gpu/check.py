@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 import torch
 
-from ...data.corpus import PADDING
+from ...data.corpus.prepared import PADDING
 from .. import validation
-from ..engines import Engine
-from ..sampler import Block, Distribution
-from ..settings import ModelSettings, TrainSettings
-from ..state import Floats, Weights, first_weights
+from ..model.engine import Engine
+from ..model.settings import ModelSettings, TrainSettings
+from ..model.state import Floats, Weights, first_weights
+from ..sampling.sampler import Distribution, WindowSampler
 from ..torch_engine import TorchEngine
 from .engine import GpuEngine
 from .step import MOST_WINDOWS
@@ -38,7 +38,7 @@ def errors(shape: ModelSettings, settings: TrainSettings, device: str) -> dict[s
     counts = 1 / np.arange(1.0, WORDS + 1)
     ids = np.pad(random.choice(WORDS, 4000, p=counts / counts.sum()), 1, constant_values=PADDING)
     text = ids.astype(np.int32), Distribution.of(counts, 1e-3, 0.75), [0]
-    blocks = Block(*text), fast.block(*text)
+    blocks = WindowSampler(*text), fast.block(*text)
 
     def draw(steps: int, group: int, each: int) -> list[tuple[Any, Any]]:
         room = MOST_NUMBERS // (each * max(shape.window * shape.dimensions, shape.hidden))

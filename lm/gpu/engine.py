@@ -3,12 +3,12 @@
 import torch
 from torch import Tensor
 
-from ...data.files import Ids
-from ..sampler import Distribution
-from ..settings import TrainSettings
-from ..state import Floats, Weights
+from ...data.artifacts import Ids
+from ..model.settings import TrainSettings
+from ..model.state import Floats, Weights
+from ..sampling.sampler import Distribution
 from .network import Network
-from .sampler import GpuBlock
+from .sampler import GpuSampler
 from .step import Step
 
 
@@ -25,8 +25,8 @@ class GpuEngine:
     def weights(self) -> Weights:
         return self.net.weights()
 
-    def block(self, ids: Ids, distribution: Distribution, key: list[int]) -> GpuBlock:
-        return GpuBlock(ids, distribution, key, self.device)
+    def block(self, ids: Ids, distribution: Distribution, key: list[int]) -> GpuSampler:
+        return GpuSampler(ids, distribution, key, self.device)
 
     def train(self, windows: Ids | Tensor, negatives: Ids | Tensor, rates: Floats) -> Floats:
         return self._run(windows, negatives, rates).mean(1, keepdim=True).cpu().numpy()

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..state import Weights
+from ..model.state import Weights
 from .layer import COPIES, HOT_WORDS
 
 ALIGNMENT = 16  # Triton reads several numbers at once only where it knows that a size is a multiple of this

@@ -10,15 +10,15 @@ import triton
 import triton.language as tl
 from torch import Tensor
 
-from ...data.files import Ids
-from ..sampler import CERTAIN, Distribution, hash_keys, scattering_stride
+from ...data.artifacts import Ids
+from ..sampling.sampler import CERTAIN, Distribution, hash_keys, scattering_stride
 from .streams import send
 
 TILE = tl.constexpr(512)
 LOW_BITS = tl.constexpr(CERTAIN - 1)
 
 
-class GpuBlock:
+class GpuSampler:
     """Making one only copies, so any thread may. The kernels run in the thread that trains."""
 
     def __init__(self, ids: Ids, distribution: Distribution, key: list[int], device: str) -> None:

@@ -5,9 +5,9 @@ from functools import cache
 import torch
 
 from ...infra.errors import require
-from ..engines import Engine
-from ..settings import ModelSettings, TrainSettings
-from ..state import Weights
+from ..model.engine import Engine
+from ..model.settings import ModelSettings, TrainSettings
+from ..model.state import Weights
 from ..torch_engine import TorchEngine
 
 FIRST_WITH_BFLOAT16 = (8, 0)

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 from triton import cdiv, next_power_of_2
 
-from ..settings import TrainSettings
+from ..model.settings import TrainSettings
 from . import layer, streams
 from .network import Network
 from .pairs import rank

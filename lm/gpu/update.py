@@ -10,7 +10,7 @@ barrier stands between reading an array and writing it. `rates` has the rows of 
 import triton
 import triton.language as tl
 
-from .. import optimiser
+from ..model import optimiser
 from .layer import COPIES, HOT_WORDS
 
 MEAN_RATE, SQUARE_RATE = tl.constexpr(1 - optimiser.MEAN_DECAY), tl.constexpr(1 - optimiser.SQUARE_DECAY)

@@ -34,8 +34,8 @@ def analysed(model: str, analysis: str | None) -> Any:
     """The model's folder or, with an analysis, a tagger that reads it."""
     if analysis is None:
         return model
-    from ...tagging.arabic.supplied import WithAnalyses
-    from ...tagging.models import load_tagger
+    from ...tagging.arabic.systems.supplied import WithAnalyses
+    from ...tagging.inference.model_folder import load_tagger
 
     return WithAnalyses(load_tagger(model), analysis)
 
@@ -72,7 +72,7 @@ def train(
     force: Force = False,
 ) -> None:
     """Train the best tagger of names that the given resources allow."""
-    from ..arabic import train_arabic
+    from ..api.arabic import train_arabic
 
     tagger = train_arabic(
         file,
@@ -104,7 +104,7 @@ def analyser(
     force: Force = False,
 ) -> None:
     """Learn clitics, POS, morphology, glosses and parsing from a treebank."""
-    from ..arabic import train_arabic_analyser
+    from ..api.arabic import train_arabic_analyser
 
     trained = train_arabic_analyser(
         treebanks, out, settings or (), vectors=vectors or (), config=config, force=force
@@ -142,7 +142,7 @@ def project(
     force: Force = False,
 ) -> None:
     """Carry English names across a parallel corpus, and keep them and their contexts as feature lists."""
-    from ..arabic import project_to_arabic
+    from ..api.arabic import project_to_arabic
 
     require(all("=" in each for each in renames or ()), "--map", renames, "write each as PER=PERS")
     report = project_to_arabic(
@@ -168,7 +168,7 @@ def names(
     force: Force = False,
 ) -> None:
     """Make a gazetteer from the titles in a run on Arabic Wikipedia."""
-    from ..arabic import mine_arabic_names
+    from ..api.arabic import mine_arabic_names
 
     print(f"Names: {_counts(mine_arabic_names(folder, out, force=force))}")
 
@@ -179,7 +179,7 @@ def settings(
 ) -> None:
     """List the settings of `arabic train`."""
     from ...tagging.arabic.settings import AnalyserSettings, ArabicSettings
-    from ..settings_table import settings_table
+    from ..settings.table import settings_table
 
     print(settings_table(AnalyserSettings() if of_analyser else ArabicSettings()))
 

@@ -23,7 +23,7 @@ def dashboard(
     browser: Annotated[bool, typer.Option(help="From a terminal, open the page in a browser.")] = True,
 ) -> None:
     """Open the run in MLflow's UI, until Ctrl-C."""
-    from ..dashboard import serve
+    from ..views.dashboard import serve
 
     def show(url: str) -> None:
         print(url, flush=True)
@@ -39,6 +39,6 @@ def dashboard(
 
 def sync(folder: Run, mlflow: Uri = None) -> None:
     """Bring report.html and MLflow up to date with the run's records."""
-    from ..dashboard import catch_up
+    from ..views.dashboard import catch_up
 
     print("\n".join(catch_up(folder, mlflow)))

@@ -33,8 +33,8 @@ def evaluate(
     ] = None,
 ) -> None:
     """Score vectors side by side. With no files to score against, it uses the sets that gensim ships."""
-    from ...lm.vectors import evaluation
-    from ..evaluation import evaluate
+    from ...vectors.evaluation import comparison
+    from ..api.evaluation import evaluate
 
     results = evaluate(
         *sources,
@@ -45,10 +45,10 @@ def evaluate(
         task=task,
         column=column,
     )
-    print(json.dumps(results, ensure_ascii=False) if as_json else evaluation.as_table(results), flush=True)
+    print(json.dumps(results, ensure_ascii=False) if as_json else comparison.as_table(results), flush=True)
     if mlflow:
-        from ...infra.tracking import log_evaluation
+        from ...infra.tracking.client import log_evaluation
 
         for result in results:
             params = {name: str(result[name]) for name in ("vectors", "words", "dimensions")}
-            log_evaluation(mlflow, result["vectors"], params, evaluation.as_metrics(result))
+            log_evaluation(mlflow, result["vectors"], params, comparison.as_metrics(result))

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from ...infra.messages import say
-from ...lm.vectors.settings import Format
+from ...vectors.formats.kinds import Format
 
 
 def export(
@@ -24,7 +24,7 @@ def export(
     force: Annotated[bool, typer.Option("--force", help="Set aside a file that is not an export.")] = False,
 ) -> None:
     """Write vectors in another format, with a card that says where they came from."""
-    from ...lm.vectors import exporting
+    from ...vectors.formats import exporting
 
     card = exporting.export(source, to, format, std=std, surface_forms=surface_forms, force=force)
     say(f"Wrote {card['words']:,} vectors of {card['dimensions']} dimensions to {to} as {card['format']}.")

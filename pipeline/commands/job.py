@@ -10,7 +10,7 @@ from . import options as o
 
 
 def _show(result: dict[str, Any]) -> None:
-    from ..status import summary
+    from ..run_folder.status import summary
 
     say_result("\n".join(result["estimate"]) if "estimate" in result else summary(result))
 

@@ -18,7 +18,7 @@ def neighbours(
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:
     """Show the words closest to each WORD, with their cosines."""
-    from ...lm.vectors.loading import load
+    from ...vectors.formats.loading import load
 
     vectors = load(source)
     found = dict(zip(words, vectors.neighbours_of_each(words, count), strict=True))
@@ -34,7 +34,7 @@ def neighbours(
         for word, near in found.items():
             print(word, *(f"  {cosine:6.3f}  {other}" for other, cosine in near), sep="\n")
     if plot:
-        from ...lm.vectors.word_map import draw_map
+        from ...vectors.evaluation.word_map import draw_map
 
         draw_map(vectors, found, plot)
         say(f"Drew the map in {plot}.")

@@ -10,6 +10,6 @@ def settings(
 ) -> None:
     """List every setting, with its default and its meaning."""
     from ...tagging.settings import preset
-    from ..settings_table import settings_table
+    from ..settings.table import settings_table
 
     print(settings_table(preset() if tagger else None))

@@ -17,8 +17,8 @@ def status(
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:
     """Show a run's state, its corpus report and its rounds."""
-    from ..status import skipped_files, summary
-    from ..status import status as read_status
+    from ..run_folder.status import skipped_files, summary
+    from ..run_folder.status import status as read_status
 
     result: Any = skipped_files(folder) if skipped else read_status(folder)
     if as_json:

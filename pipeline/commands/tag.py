@@ -32,7 +32,7 @@ def tag(
     analysis: Analysis = None,
 ) -> None:
     """Tag standard input with each MODEL, and write to standard output."""
-    from ...tagging.streaming import tag_stream
+    from ...tagging.pipe import tag_stream
 
     tag_stream(
         [analysed(model, analysis) for model in models],

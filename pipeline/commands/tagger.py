@@ -44,7 +44,7 @@ def score(
     as_json: Json = False,
 ) -> None:
     """Score any system's output, as conlleval does or, with two files of roles, as srl-eval does."""
-    from ...tagging.answers import score_file, score_role_files
+    from ...tagging.scoring.score_files import score_file, score_role_files
 
     files = files or ["-"]
     require(len(files) <= 2, "FILE", files, "give one file, or two files of roles")
@@ -54,7 +54,7 @@ def score(
 @tagger.command()
 def gazetteer(model: Annotated[str, typer.Argument(metavar="MODEL", help="A tagger of names.")]) -> None:
     """Print the names that a model finds in the text on stdin, as rows for --gazetteer."""
-    from ...tagging.lines import read_lines
+    from ...tagging.files.lines import read_lines
     from ...tagging.mining import mine_names
 
     lines = (line for batch in read_lines(sys.stdin.buffer) for _, line in batch)
@@ -62,6 +62,6 @@ def gazetteer(model: Annotated[str, typer.Argument(metavar="MODEL", help="A tagg
 
 
 def _show(result: dict[str, Any], as_json: bool) -> None:
-    from ...tagging.reports import report
+    from ...tagging.scoring.reports import report
 
     print(json.dumps(result, ensure_ascii=False) if as_json else report(result))

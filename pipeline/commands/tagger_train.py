@@ -48,7 +48,7 @@ def train(
     force: Annotated[bool, typer.Option("--force", help="Replace the model that is there.")] = False,
 ) -> None:
     """Train a tagger, and print its score on dev."""
-    from ..taggers import train_tagger
+    from ..api.taggers import train_tagger
 
     tasks = [task.lower() for task in tasks]
     require(len(set(tasks)) == len(tasks), "--task", tasks, "name each task once")

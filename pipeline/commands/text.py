@@ -15,9 +15,10 @@ def text(
     ] = False,
 ) -> None:
     """Print a run's documents, with an empty line after each."""
-    from ...data.prepare import document_texts, token_lines
-    from ...infra.store import open_store
-    from ..manifest import Manifest
+    from ...data.corpus.stage import token_lines
+    from ...data.documents.stage import document_texts
+    from ...infra.storage.opening import open_store
+    from ..run_folder.manifest import Manifest
 
     store = open_store(folder)
     stage = Manifest.read(store).stage(store, "corpus" if tokens else "documents")

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ...breeding.history import read_rounds
 from ...infra.records import Record
-from ...infra.store import Store
+from ...infra.storage.store import Store
 
 GENES = {
     "vector_rate": "vector rate",

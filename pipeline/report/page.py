@@ -11,10 +11,10 @@ from markupsafe import Markup
 
 from ...data.report import describe
 from ...infra.messages import duration, redact
-from ...infra.store import Store
-from ..manifest import Manifest
-from ..probe_record import read_probe, scores_of
-from ..status import REPORT, run_state
+from ...infra.storage.store import Store
+from ..run_folder.manifest import Manifest
+from ..run_folder.probe_record import read_probe, scores_of
+from ..run_folder.status import REPORT, run_state
 from .charts import gene_charts, loss_chart, probe_chart
 from .lineage import GENES, Round, only_winners, read_lineage
 from .tree import Tree

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from ...data.normaliser import Normaliser
-from ...data.settings import TextSettings
+from ...data.text.normaliser import Normaliser
+from ...data.text.settings import TextSettings
 
 NORMALISER = Normaliser(TextSettings(language="arabic"))
 ALEFS = dict.fromkeys("آأإ", "ا")

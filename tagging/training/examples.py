@@ -7,14 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from ...infra.errors import InputError
-from ..block import Block, distinct
-from ..codes import Indices
-from ..features import Encoder
-from ..layout import Inputs, Layout, Passages, ranges
+from ..features.batch import Block, distinct
+from ..features.codes import Indices
+from ..features.encoder import Encoder
+from ..inference.passages import Inputs, Layout, Passages, ranges
+from ..inference.viterbi import allowed_transitions
 from ..schemes import iobes, is_span_tagging
 from ..sentence import ROLES, Span
 from ..settings import TaggerSettings
-from ..viterbi import allowed_transitions
 
 MOST_TAGS = 1000
 

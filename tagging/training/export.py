@@ -7,8 +7,8 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-from ..layout import Inputs
-from ..runtime import Graph
+from ..inference.onnx_graph import Graph
+from ..inference.passages import Inputs
 from .layers import Linear
 from .network import Network
 

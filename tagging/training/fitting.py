@@ -12,22 +12,22 @@ from itertools import islice
 import numpy as np
 import torch
 
-from ...data.normaliser import Normaliser
+from ...data.text.normaliser import Normaliser
 from ...infra.errors import InputError, require
 from ...infra.messages import say
-from ...lm.vectors.table import Vectors
-from ..block import Block
-from ..features import Encoder
-from ..gazetteer import Name, index_names
-from ..layout import Inputs, Layout
+from ...vectors.table import Vectors
+from ..features.batch import Block
+from ..features.encoder import Encoder
+from ..features.gazetteer import Name, index_names
+from ..features.word_classes import WordClasses, cluster_vectors, corpus_casing
+from ..features.word_vectors import ByteVectors
+from ..inference.passages import Inputs, Layout
+from ..inference.tagger import Head, NetworkTagger, cascaded
+from ..inference.viterbi import Scores
 from ..schemes import predicate_tags
-from ..scoring import score
+from ..scoring.metrics import score
 from ..sentence import PREDICATES, ROLES, Frame, Sentence
 from ..settings import SPELLING, TaggerSettings
-from ..tagger import Head, NetworkTagger, cascaded
-from ..viterbi import Scores
-from ..word_classes import WordClasses, cluster_vectors, corpus_casing
-from ..word_vectors import ByteVectors
 from .examples import Examples
 from .export import export
 from .loop import half_precision, tensors, train_network

@@ -9,9 +9,9 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy
 
 from ...infra.errors import WordbreedError
-from ..layout import Layout
+from ..inference.passages import Layout
+from ..inference.viterbi import allowed_transitions
 from ..settings import TaggerSettings
-from ..viterbi import allowed_transitions
 from .examples import Examples, Step
 from .losses import sentence_loss
 from .network import Network

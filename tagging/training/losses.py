@@ -11,8 +11,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import nll_loss
 
-from ..codes import Indices
-from ..layout import time_major
+from ..features.codes import Indices
+from ..inference.passages import time_major
 
 # A tag further than this below its word's best counts as this far, so that no product underflows.
 WIDEST_GAP = 30.0

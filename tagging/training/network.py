@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import hardtanh
 
-from ..features import Encoder
+from ..features.encoder import Encoder
 from ..sentence import ROLES
 from ..settings import TaggerSettings
 from .layers import BothWays, Dropout, Linear, gather, max_over_positions, padded

@@ -6,13 +6,13 @@ import torch
 
 import wordbreed
 from wordbreed.breeding.placement import Placer, place
-from wordbreed.infra import runner as runner_module
 from wordbreed.infra.errors import SettingsError, Unavailable, WordbreedError
-from wordbreed.infra.runner import Node, Runner
+from wordbreed.infra.running import runner as runner_module
+from wordbreed.infra.running.runner import Node, Runner
 from wordbreed.lm.gpu import selection
-from wordbreed.lm.settings import ModelSettings, TrainSettings
+from wordbreed.lm.model.settings import ModelSettings, TrainSettings
 from wordbreed.lm.torch_engine import TorchEngine
-from wordbreed.pipeline.status import summary
+from wordbreed.pipeline.run_folder.status import summary
 
 
 class Cluster(Runner):

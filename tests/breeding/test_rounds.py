@@ -4,17 +4,18 @@ import shutil
 import numpy as np
 import pytest
 
-from wordbreed.breeding import rounds, units
+from wordbreed.breeding import rounds
+from wordbreed.breeding import workers as units
 from wordbreed.breeding.history import winners
 from wordbreed.breeding.plan import Plan
 from wordbreed.breeding.settings import BreedingSettings
-from wordbreed.data.corpus import Corpus
+from wordbreed.data.corpus.prepared import Corpus
 from wordbreed.infra.errors import WordbreedError
-from wordbreed.infra.runner import Runner
-from wordbreed.infra.store import open_store
+from wordbreed.infra.running.runner import Runner
+from wordbreed.infra.storage.opening import open_store
 from wordbreed.lm.budget import operations, windows_in_pass
-from wordbreed.lm.settings import ModelSettings, TrainSettings
-from wordbreed.lm.state import State
+from wordbreed.lm.model.settings import ModelSettings, TrainSettings
+from wordbreed.lm.model.state import State
 
 
 @pytest.fixture

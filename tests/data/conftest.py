@@ -4,11 +4,14 @@ from xml.sax.saxutils import escape
 
 import pytest
 
-from wordbreed.data.corpus import Corpus
-from wordbreed.data.prepare import document_texts, make_corpus, make_documents, plan_documents
-from wordbreed.data.settings import DictionarySettings, ExtractSettings, TextSettings
-from wordbreed.infra.runner import Runner
-from wordbreed.infra.store import open_store
+from wordbreed.data.corpus.prepared import Corpus
+from wordbreed.data.corpus.stage import make_corpus
+from wordbreed.data.documents.read_plan import plan_documents
+from wordbreed.data.documents.stage import document_texts, make_documents
+from wordbreed.data.settings import DictionarySettings, ExtractSettings
+from wordbreed.data.text.settings import TextSettings
+from wordbreed.infra.running.runner import Runner
+from wordbreed.infra.storage.opening import open_store
 
 
 class Workshop:
@@ -78,8 +81,8 @@ def shop(tmp_path):
 @pytest.fixture
 def small_units(monkeypatch):
     """Ranges, parts, batches and shares so small that a test's corpus has many of each."""
-    monkeypatch.setattr("wordbreed.data.plan.RANGE_BYTES", {"": 9_000, "bz2": 9_000})
-    monkeypatch.setattr("wordbreed.data.extraction.PART_BYTES", 6_000)
-    monkeypatch.setattr("wordbreed.data.documents.ROWS_PER_UNIT", 150)
-    monkeypatch.setattr("wordbreed.data.counting.BATCH_BYTES", 12_000)
-    monkeypatch.setattr("wordbreed.data.counting.ROWS_PER_MERGE", 400)
+    monkeypatch.setattr("wordbreed.data.documents.read_plan.RANGE_BYTES", {"": 9_000, "bz2": 9_000})
+    monkeypatch.setattr("wordbreed.data.documents.extraction.PART_BYTES", 6_000)
+    monkeypatch.setattr("wordbreed.data.documents.stage.ROWS_PER_UNIT", 150)
+    monkeypatch.setattr("wordbreed.data.corpus.counting.BATCH_BYTES", 12_000)
+    monkeypatch.setattr("wordbreed.data.corpus.counting.ROWS_PER_MERGE", 400)

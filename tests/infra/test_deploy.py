@@ -14,9 +14,9 @@ import typer
 import yaml
 
 from wordbreed.infra.messages import use_json_lines
-from wordbreed.infra.tracking import import_mlflow
+from wordbreed.infra.tracking.client import import_mlflow
 from wordbreed.pipeline.cli import app
-from wordbreed.pipeline.settings import decode
+from wordbreed.pipeline.settings.schema import decode
 
 ROOT = Path(__file__).parents[2]
 DEPLOY = ROOT / "infra" / "deploy"

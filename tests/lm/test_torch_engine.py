@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from reference_network import ReferenceEngine
 
-from wordbreed.lm.segment import Segment, Trainer
-from wordbreed.lm.settings import ModelSettings, TrainSettings
-from wordbreed.lm.state import State, first_weights
+from wordbreed.lm.model.settings import ModelSettings, TrainSettings
+from wordbreed.lm.model.state import State, first_weights
 from wordbreed.lm.torch_engine import TorchEngine
+from wordbreed.lm.trainer import Stretch, Trainer
 
 
 @pytest.mark.parametrize("optimiser", ["adaptive", "sgd"])
@@ -34,7 +34,7 @@ def test_a_short_run_agrees_with_the_numba_engine(toy_corpus):
     settings, size = TrainSettings(batch=512, subsample=0.01, device="cpu"), toy_corpus.sizes[-1]
     state = State(first_weights(size, ModelSettings(5, 8, 16), 2.0, np.random.default_rng(0)))
     trainers = [
-        Trainer(toy_corpus, state, replace(settings, engine=name), Segment(0, 1, 300, seed=1))
+        Trainer(toy_corpus, state, replace(settings, engine=name), Stretch(0, 1, 300, seed=1))
         for name in ("kernels", "torch")
     ]
     assert [each.engine.name for each in trainers] == ["numba", "torch"]

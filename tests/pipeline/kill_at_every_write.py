@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import wordbreed
-from wordbreed.infra.store import DiskStore
+from wordbreed.infra.storage.disk import DiskStore
 
 text, settings, folder = sys.argv[1], json.loads(sys.argv[2]), Path(sys.argv[3])
 log = folder / "kills.txt"

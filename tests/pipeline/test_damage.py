@@ -18,12 +18,12 @@ import pyarrow as pa
 import pytest
 
 import wordbreed
-from wordbreed.data import extraction
-from wordbreed.data.documents import document_texts
+from wordbreed.data.documents import extraction
+from wordbreed.data.documents.stage import document_texts
 from wordbreed.infra.errors import InputError, WordbreedError
-from wordbreed.infra.store import open_store
-from wordbreed.pipeline.manifest import Manifest
-from wordbreed.pipeline.status import skipped_files
+from wordbreed.infra.storage.opening import open_store
+from wordbreed.pipeline.run_folder.manifest import Manifest
+from wordbreed.pipeline.run_folder.status import skipped_files
 
 FLIPS = int(os.environ.get("WORDBREED_FLIPS", "20"))
 STORED = Path(__file__).parents[1] / "stored"

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 import wordbreed
-from wordbreed.infra import lock
 from wordbreed.infra.errors import BusyError, RunFolderError, Stopped
-from wordbreed.infra.runner import this_machine
-from wordbreed.infra.store import open_store
+from wordbreed.infra.running.runner import this_machine
+from wordbreed.infra.storage import lock
+from wordbreed.infra.storage.opening import open_store
 
 
 def command(*arguments):

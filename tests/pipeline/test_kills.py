@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 import wordbreed
-from wordbreed.infra.store import open_store
+from wordbreed.infra.storage.opening import open_store
 
 
 def results(folder):

@@ -17,13 +17,13 @@ import pytest
 
 import wordbreed
 from wordbreed.breeding.placement import place
-from wordbreed.infra.cluster import open_runner
 from wordbreed.infra.errors import Unavailable
-from wordbreed.infra.ray_session import loopback_only
-from wordbreed.infra.runner import Unit
+from wordbreed.infra.running.ray_runner import open_runner
+from wordbreed.infra.running.ray_session import loopback_only
+from wordbreed.infra.running.runner import Unit
 from wordbreed.infra.settings import ClusterSettings
-from wordbreed.infra.store import open_store
-from wordbreed.lm.settings import TrainSettings
+from wordbreed.infra.storage.opening import open_store
+from wordbreed.lm.model.settings import TrainSettings
 
 KILLS = int(os.environ.get("WORDBREED_KILLS", "6"))
 VECTORS = "export/vectors.txt"

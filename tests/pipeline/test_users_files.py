@@ -14,10 +14,10 @@ import pytest
 
 import wordbreed
 from wordbreed.infra.errors import RunFolderError, SettingsError, Stopped, WordbreedError
-from wordbreed.infra.store import open_store
-from wordbreed.infra.tracking import import_mlflow
-from wordbreed.lm.vectors.word_map import draw_map
-from wordbreed.pipeline.status import skipped_files
+from wordbreed.infra.storage.opening import open_store
+from wordbreed.infra.tracking.client import import_mlflow
+from wordbreed.pipeline.run_folder.status import skipped_files
+from wordbreed.vectors.evaluation.word_map import draw_map
 
 STORED = Path(__file__).parents[1] / "stored"
 TINY_TAGGER = {"epochs": 1, "hidden": 8, "recurrent": 0}

@@ -7,7 +7,7 @@ import pytest
 from typer.testing import CliRunner
 
 import wordbreed
-from wordbreed.infra.tracking import import_mlflow
+from wordbreed.infra.tracking.client import import_mlflow
 from wordbreed.pipeline.cli import app
 
 ODD = "$<b>&\\x$"

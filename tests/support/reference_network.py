@@ -6,9 +6,9 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
-from wordbreed.lm.optimiser import ADAM_EPSILON, MEAN_DECAY, SQUARE_DECAY
-from wordbreed.lm.settings import TrainSettings
-from wordbreed.lm.state import Floats, Weights
+from wordbreed.lm.model.optimiser import ADAM_EPSILON, MEAN_DECAY, SQUARE_DECAY
+from wordbreed.lm.model.settings import TrainSettings
+from wordbreed.lm.model.state import Floats, Weights
 
 
 def score(vectors: Tensor, hidden: Tensor, bias: Tensor, output: Tensor) -> Tensor:

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import wordbreed
-from wordbreed.data.normaliser import Normaliser
+from wordbreed.data.text.normaliser import Normaliser
 
 PEOPLE = ["Ann", "Bob", "Carla Diaz", "Omar", "Lena Van Dyke"]
 PLACES = ["Oslo", "Lima", "Port Elm", "New Harbour Town"]

@@ -5,8 +5,8 @@ import pytest
 
 import wordbreed
 from wordbreed.infra.errors import InputError
-from wordbreed.lm.vectors.evaluation import as_metrics, as_table
 from wordbreed.tagging import probe
+from wordbreed.vectors.evaluation.comparison import as_metrics, as_table
 
 PLACES = ["france", "spain", "italy", "peru", "chile", "kenya", "ghana", "nepal"]
 OTHERS = ["otter", "heron", "badger", "weasel", "monday", "friday", "quick", "brown"]

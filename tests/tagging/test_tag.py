@@ -11,10 +11,10 @@ from typer.testing import CliRunner
 import wordbreed
 from wordbreed.infra.errors import InputError, SettingsError
 from wordbreed.pipeline.cli import app
-from wordbreed.tagging import lines
-from wordbreed.tagging.columns import read_sentences
+from wordbreed.tagging.files import lines
+from wordbreed.tagging.files.labelled import read_sentences
+from wordbreed.tagging.pipe import tag_stream
 from wordbreed.tagging.sentence import Sentence, Span
-from wordbreed.tagging.streaming import tag_stream
 
 TASKS = ("pos", "chunk", "ner", "srl")
 TEXT = "Carla Diaz sold the boat in Lima. Bob liked Ann.\n"

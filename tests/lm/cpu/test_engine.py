@@ -9,8 +9,8 @@ from reference_network import ReferenceEngine
 
 from wordbreed.lm.cpu.engine import CpuEngine
 from wordbreed.lm.cpu.products import BFLOAT16
-from wordbreed.lm.settings import ModelSettings, TrainSettings
-from wordbreed.lm.state import first_weights
+from wordbreed.lm.model.settings import ModelSettings, TrainSettings
+from wordbreed.lm.model.state import first_weights
 
 ROWS, BATCH = 300, 384
 TOLERANCE = 1e-2 if BFLOAT16 else 5e-4

@@ -13,9 +13,9 @@ from triton.backends.compiler import GPUTarget
 from triton.runtime import JITFunction
 
 from wordbreed.lm.gpu.engine import GpuEngine
-from wordbreed.lm.sampler import Distribution
-from wordbreed.lm.settings import ModelSettings, TrainSettings
-from wordbreed.lm.state import first_weights
+from wordbreed.lm.model.settings import ModelSettings, TrainSettings
+from wordbreed.lm.model.state import first_weights
+from wordbreed.lm.sampling.sampler import Distribution
 
 run = JITFunction.run
 

@@ -3,7 +3,7 @@
 import pytest
 import torch
 
-from wordbreed.lm import blocks, validation
+from wordbreed.lm import loader, validation
 from wordbreed.lm.gpu import selection
 
 try:
@@ -37,5 +37,5 @@ def device(monkeypatch):
     monkeypatch.setattr(check, "WORDS", 100)
     for name, size in {"PARTS": 2, "BATCH": 32, "NEGATIVES": 2}.items():
         monkeypatch.setattr(validation, name, size)
-    monkeypatch.setattr(blocks, "FEWEST_SPANS", 1)
+    monkeypatch.setattr(loader, "FEWEST_SPANS", 1)
     return "cpu"

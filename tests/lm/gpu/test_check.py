@@ -6,9 +6,9 @@ import torch
 
 from wordbreed.lm.gpu import check, selection
 from wordbreed.lm.gpu.engine import GpuEngine
-from wordbreed.lm.gpu.sampler import GpuBlock
+from wordbreed.lm.gpu.sampler import GpuSampler
 from wordbreed.lm.gpu.step import Step
-from wordbreed.lm.settings import ModelSettings, TrainSettings
+from wordbreed.lm.model.settings import ModelSettings, TrainSettings
 from wordbreed.lm.torch_engine import TorchEngine
 
 SETTINGS = TrainSettings(negatives=3)
@@ -56,7 +56,7 @@ def test_a_wrong_step_never_trains(device, monkeypatch, fault, symptom):
 
 
 def test_wrong_draws_are_noticed(device, monkeypatch):
-    monkeypatch.setattr(GpuBlock, "stride", 1)
+    monkeypatch.setattr(GpuSampler, "stride", 1)
     assert "draws" in check.faults(WEIGHTS.shape, SETTINGS, device)
 
 

@@ -4,7 +4,7 @@ from reference_network import ReferenceEngine
 
 from wordbreed.lm.gpu import check, step
 from wordbreed.lm.gpu.engine import GpuEngine
-from wordbreed.lm.settings import ModelSettings, TrainSettings
+from wordbreed.lm.model.settings import ModelSettings, TrainSettings
 
 RATES = np.float32([[0.5, 0.004, 0.01, 0.02]])
 

@@ -6,12 +6,12 @@ import pytest
 import torch
 from reference_network import ReferenceEngine
 
-from wordbreed.lm import blocks
+from wordbreed.lm import loader
 from wordbreed.lm.gpu import check
 from wordbreed.lm.gpu.engine import GpuEngine
-from wordbreed.lm.segment import Segment, Trainer
-from wordbreed.lm.settings import ModelSettings, TrainSettings
-from wordbreed.lm.state import State, first_weights
+from wordbreed.lm.model.settings import ModelSettings, TrainSettings
+from wordbreed.lm.model.state import State, first_weights
+from wordbreed.lm.trainer import Stretch, Trainer
 
 SHAPE = ModelSettings(3, 8, 16)
 on_a_card = pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
@@ -20,19 +20,19 @@ on_a_card = pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
 def with_reference(monkeypatch, *given):
     """A trainer that samples on the host, as a CPU does, and steps with autograd."""
     with monkeypatch.context() as patch:
-        patch.setattr("wordbreed.lm.segment.open_engine", lambda *given: ReferenceEngine(*given[:2]))
+        patch.setattr("wordbreed.lm.trainer.open_engine", lambda *given: ReferenceEngine(*given[:2]))
         return Trainer(*given)
 
 
 def test_a_run_moves_between_devices(device, toy_corpus, tmp_path, monkeypatch):
-    monkeypatch.setattr(blocks, "FEWEST_SPANS", 1)
-    monkeypatch.setattr(blocks, "WINDOWS_FOR_A_SPAN", 64)
+    monkeypatch.setattr(loader, "FEWEST_SPANS", 1)
+    monkeypatch.setattr(loader, "WINDOWS_FOR_A_SPAN", 64)
     settings = TrainSettings(
         batch=32, negatives=2, subsample=3e-5, curriculum=0.3, vector_rate=0.1, device="cuda"
     )
     weights = first_weights(toy_corpus.sizes[-1], SHAPE, 2.0, np.random.default_rng(0))
     weights.squares[:] = 1
-    given = settings, Segment(0, 1, 8, seed=1, offset=0.5)
+    given = settings, Stretch(0, 1, 8, seed=1, offset=0.5)
     whole = with_reference(monkeypatch, toy_corpus, State(weights), *given)
     expected = np.concatenate(list(whole.run()))
 
@@ -63,7 +63,7 @@ def test_the_next_block_is_sent_before_it_is_asked_for(device, toy_corpus, monke
         return key[-1]
 
     monkeypatch.setattr(engine, "block", block)
-    source, size = blocks.Blocks(toy_corpus, settings, 0, 0.0, engine), toy_corpus.sizes[-1]
+    source, size = loader.Loader(toy_corpus, settings, 0, 0.0, engine), toy_corpus.sizes[-1]
     assert source.get(7, size) == 7
     assert arrived.wait(30)
     assert source.get(8, size) == 8
@@ -77,7 +77,7 @@ def test_a_card_learns_what_a_cpu_learns(toy_corpus):
         first_weights(toy_corpus.sizes[-1], ModelSettings(5, 8, 16), 0.01, np.random.default_rng(0))
     )
     cpu, card = (
-        Trainer(toy_corpus, state, replace(settings, device=name), Segment(0, 1, 600, seed=1))
+        Trainer(toy_corpus, state, replace(settings, device=name), Stretch(0, 1, 600, seed=1))
         for name in ("cpu", "cuda")
     )
     assert isinstance(card.engine, GpuEngine)

@@ -7,8 +7,8 @@ import torch
 from wordbreed.infra.errors import SettingsError
 from wordbreed.lm.engines import open_engine
 from wordbreed.lm.gpu import selection
-from wordbreed.lm.settings import ModelSettings, TrainSettings
-from wordbreed.lm.state import first_weights
+from wordbreed.lm.model.settings import ModelSettings, TrainSettings
+from wordbreed.lm.model.state import first_weights
 
 WEIGHTS = first_weights(10, ModelSettings(3, 2, 2), 1.0, np.random.default_rng(0))
 

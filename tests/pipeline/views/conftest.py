@@ -12,12 +12,12 @@ from contextlib import closing, contextmanager, suppress
 import pytest
 
 from wordbreed.breeding.history import round_folder, training_folder
-from wordbreed.infra.store import open_store
-from wordbreed.infra.tracking import import_mlflow, open_tracker
-from wordbreed.infra.tracking_database import uri_of
-from wordbreed.lm.vectors.layout import EXPORT
-from wordbreed.pipeline.manifest import Manifest
-from wordbreed.pipeline.settings import Settings
+from wordbreed.infra.storage.opening import open_store
+from wordbreed.infra.tracking.client import import_mlflow, open_tracker
+from wordbreed.infra.tracking.database import uri_of
+from wordbreed.pipeline.run_folder.manifest import Manifest
+from wordbreed.pipeline.settings.schema import Settings
+from wordbreed.vectors.layout import EXPORT
 
 START = 1_700_000_000.0
 FIRST_GENES = {"vector_rate": 1.0, "dense_rate": 0.003, "window": 7, "hidden": 96, "dimensions": 50}

@@ -12,10 +12,10 @@ import pytest
 import requests
 
 from wordbreed.infra.errors import RunFolderError, SettingsError
-from wordbreed.infra.tracking_ui import serving
-from wordbreed.pipeline.dashboard import serve
+from wordbreed.infra.tracking.ui import serving
 from wordbreed.pipeline.report import lineage
 from wordbreed.pipeline.report.page import Report
+from wordbreed.pipeline.views.dashboard import serve
 
 SECTIONS = ["Family tree", "Validation loss", "Hyperparameters", "Neighbours", "Corpus"]
 BOXES = "all => all.map(each => each.getBoundingClientRect().toJSON())"

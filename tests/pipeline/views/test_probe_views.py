@@ -1,8 +1,8 @@
 from wordbreed.infra.settings import TrackingSettings
-from wordbreed.pipeline.probe_record import write_probe
 from wordbreed.pipeline.report.page import Report
-from wordbreed.pipeline.status import status, summary
-from wordbreed.pipeline.sync import sync
+from wordbreed.pipeline.run_folder.probe_record import write_probe
+from wordbreed.pipeline.run_folder.status import status, summary
+from wordbreed.pipeline.views.sync import sync
 
 
 def test_probe_scores_reach_every_view_once_even_after_their_round(recorded, tracked):

@@ -7,12 +7,12 @@ from pathlib import Path
 
 import pytest
 
-from wordbreed.infra import lock
 from wordbreed.infra.settings import TrackingSettings
-from wordbreed.infra.tracking import Tracker, TrackingError, log_evaluation
-from wordbreed.infra.tracking_database import uri_of
-from wordbreed.pipeline.dashboard import catch_up
-from wordbreed.pipeline.sync import sync
+from wordbreed.infra.storage import lock
+from wordbreed.infra.tracking.client import Tracker, TrackingError, log_evaluation
+from wordbreed.infra.tracking.database import uri_of
+from wordbreed.pipeline.views.dashboard import catch_up
+from wordbreed.pipeline.views.sync import sync
 
 EMBEDDED = TrackingSettings()
 

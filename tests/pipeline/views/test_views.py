@@ -12,13 +12,14 @@ import urllib.request
 
 import pytest
 
-from wordbreed.infra import lock, stopping
+from wordbreed.infra import stopping
 from wordbreed.infra.errors import BusyError, Stopped
 from wordbreed.infra.settings import TrackingSettings
-from wordbreed.pipeline import views as views_module
-from wordbreed.pipeline.dashboard import catch_up, serve
-from wordbreed.pipeline.status import status
-from wordbreed.pipeline.views import Views
+from wordbreed.infra.storage import lock
+from wordbreed.pipeline.run_folder.status import status
+from wordbreed.pipeline.views import updating as views_module
+from wordbreed.pipeline.views.dashboard import catch_up, serve
+from wordbreed.pipeline.views.updating import Views
 
 
 def wait_until(holds):

@@ -4,12 +4,12 @@ import pytest
 
 import wordbreed
 from wordbreed.infra.errors import InputError
-from wordbreed.tagging.arabic.cuts import apply_cut, cut_of
+from wordbreed.tagging.arabic.features.titles import names_in
 from wordbreed.tagging.arabic.segments import attach, stem_among
 from wordbreed.tagging.arabic.spelling import fold, folds_of, key, keys_of, readings
 from wordbreed.tagging.arabic.stems import likeliest_reading, respelled
-from wordbreed.tagging.arabic.titles import names_in
-from wordbreed.tagging.arabic.treebank import read_analyses, read_treebank
+from wordbreed.tagging.arabic.treebanks.cuts import apply_cut, cut_of
+from wordbreed.tagging.arabic.treebanks.treebank import read_analyses, read_treebank
 from wordbreed.tagging.sentence import Sentence
 
 WORDS = ["وسافر", "رئيس", "الوزراء", "للقاهرة", "بطائرته", "."]

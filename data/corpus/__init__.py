@@ -1,0 +1,1 @@
+"""The second stage: from documents to a dictionary and token shards."""

@@ -1,0 +1,192 @@
+"""The corpus stage, top to bottom.
+
+    documents -> held-out choice -> counts -> dictionary -> shards
+
+It keeps its files under its fingerprint, hands its units to the runner, and commits a record.
+"""
+
+import dataclasses
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pyarrow as pa
+
+from ...infra.errors import InputError
+from ...infra.messages import say
+from ...infra.records import Record, fingerprint
+from ...infra.running.runner import Runner, Unit
+from ...infra.storage.store import Store
+from ..artifacts import clear_scratch, load_list, load_table, save_table
+from ..report import STAGE_FORMAT, VERSION
+from ..settings import LEAST_PIECES, DictionarySettings
+from ..sources.finding import select
+from ..text.normaliser import Normaliser
+from ..text.settings import TextSettings
+from .counting import Batch, Wanted, batches, bucket_shares, count, merge
+from .dictionary import choose_words, keys_wanted, read_word_list, write_surfaces
+from .held_out import choose_held_out, split_texts
+from .prepared import UNKNOWN, Corpus
+from .shards import write_shard, write_validation
+from .tokenising import joined, tokenise
+from .unspaced import is_unspaced
+
+RECIPE = 2  # raised when the same documents and settings give another corpus
+LEAST_TOKENS = 500
+
+
+def check_dictionary(
+    sources: Sequence[str], text: TextSettings, dictionary: DictionarySettings
+) -> tuple[list[str], list[tuple[list[int], int]]]:
+    """The word list, and each addition's sources and size. Call it early, to fail before any work."""
+    listed = read_word_list(dictionary.word_list, Normaliser(text)) if dictionary.word_list else []
+    additions = dictionary.additions.items()
+    return listed, sorted(
+        (select(pattern, sources, "dictionary.additions"), size) for pattern, size in additions
+    )
+
+
+def make_corpus(
+    documents: Record,
+    text: TextSettings,
+    dictionary: DictionarySettings,
+    runner: Runner,
+    inherited: Sequence[str] = (),
+) -> Record:
+    """The dictionary and the shards. The words `inherited` get rows even if the text lacks them."""
+    store = runner.store
+    listed, additions = check_dictionary(
+        [source["name"] for source in documents["sources"]], text, dictionary
+    )
+    may_be_pieces = not (listed or additions or inherited) and dictionary.sizes[-1] >= LEAST_PIECES
+    if dictionary.unit == "words" and may_be_pieces and is_unspaced(store, documents):
+        say("The text has no spaces between its words, so the dictionary is of pieces.")
+        dictionary = dataclasses.replace(dictionary, unit="pieces")
+    named_nothing = dataclasses.replace(dictionary, word_list=None, additions={})
+    normaliser = Normaliser(text).to_record()
+    mark = fingerprint(
+        RECIPE, documents["fingerprint"], normaliser, named_nothing, listed, additions, [*inherited]
+    )
+    folder = f"corpus/{mark}"
+    name = f"{folder}/corpus.json"
+    record = store.record(name, STAGE_FORMAT)
+    if record is None:
+        given = {
+            "key": pa.array([*listed, *inherited], pa.large_string()),
+            "inherited": np.arange(len(listed) + len(inherited)) >= len(listed),
+        }
+        wanted = Wanted(
+            keys_wanted(dictionary, len(listed)),
+            dictionary.min_count,
+            dictionary.unit == "words",
+            save_table(store, f"{folder}/scratch/given", pa.table(given)),
+        )
+        made = _make(documents, text, named_nothing, additions, wanted, runner, folder)
+        identity = {"version": VERSION, "fingerprint": mark, "name": name, "documents": documents["name"]}
+        record = {**made, **identity, "recipe": RECIPE, "normaliser": normaliser}
+        record["report"]["coverage"] = _coverage(Corpus(store, record))
+        record = store.commit(name, record)
+    clear_scratch(store, folder)
+    return record
+
+
+def _make(
+    documents: Record,
+    text: TextSettings,
+    settings: DictionarySettings,
+    additions: list[tuple[list[int], int]],
+    wanted: Wanted,
+    runner: Runner,
+    folder: str,
+) -> Record:
+    store, scratch = runner.store, f"{folder}/scratch"
+    parts = load_list(store, documents["parts"])
+    texts = list(batches(parts, documents["sources"], [sources for sources, _ in additions]))
+
+    args = (f"{folder}/held-out", documents, settings.held_out, settings.held_out_bytes)
+    [held] = runner.run("Holding out", [Unit(f"{scratch}/held-out", choose_held_out, args)])
+
+    stems = [f"{scratch}/count-{index:05}" for index in range(len(texts))]
+    units = [Unit(s, count, (s, b, held["file"], text), b.bytes) for s, b in zip(stems, texts, strict=True)]
+    counted = list(zip(texts, runner.run("Tokenising", units), strict=True))
+    tokens = sum(result["tokens"] for _, result in counted)
+    if tokens < LEAST_TOKENS:
+        raise _too_little(tokens, documents)
+
+    forms = [(result["forms"], batch.weight, batch.additions) for batch, result in counted]
+    shares = {f"{scratch}/merge-{s.start}": s for s in bucket_shares(sum(r["rows"] for _, r in counted))}
+    merged = runner.run(
+        "Counting", [Unit(s, merge, (s, forms, share, wanted)) for s, share in shares.items()]
+    )
+
+    choice = (folder, merged, settings, [size for _, size in additions], wanted.listed)
+    [dictionary] = runner.run("Choosing words", [Unit(f"{scratch}/dictionary", choose_words, choice)])
+
+    held_texts = [(result["held"], batch.tokenised) for batch, result in counted]
+    units = [
+        Unit(f"{scratch}/surfaces", write_surfaces, (folder, merged, dictionary)),
+        Unit(f"{scratch}/validation", write_validation, (folder, held_texts, text, dictionary)),
+    ]
+    filled = [(batch, result) for batch, result in counted if result["tokens"]]
+    for index, (_, result) in enumerate(filled):
+        shard = f"shard-{index:05}"
+        units.append(Unit(f"{scratch}/{shard}", write_shard, (folder, shard, result, dictionary)))
+    surfaces, validation, *shards = runner.run("Writing shards", units)
+    if not validation["tokens"]:
+        raise _too_little(tokens, documents)
+
+    weighted = [(shard, batch.weight) for shard, (batch, _) in zip(shards, filled, strict=True)]
+    counts = sum(
+        load_table(store, shard["counts"])["count"].to_numpy() * weight for shard, weight in weighted
+    )
+    words = load_table(store, dictionary["words"]).append_column("count", [counts])
+    return {
+        "sizes": dictionary["sizes"],
+        "pieces": dictionary["pieces"],
+        "surfaces": surfaces["name"],
+        "dictionary": save_table(store, f"{folder}/dictionary", words),
+        "shards": [{"name": s["name"], "length": s["length"], "weight": weight} for s, weight in weighted],
+        "validation": validation["name"],
+        "held_out": held["file"],
+        "report": {
+            "unit": settings.unit,
+            "tokens": tokens,
+            "sentences": sum(shard["sentences"] for shard in shards),
+            "distinct_words": sum(share["distinct"] for share in merged),
+            "held_out_documents": held["documents"],
+            "held_out_tokens": validation["tokens"],
+        },
+    }
+
+
+def _too_little(tokens: int, documents: Record) -> InputError:
+    duplicates = documents["report"]["dropped"].get("duplicate", 0)
+    hint = f", or keep the {duplicates:,} duplicates with extract.deduplicate = false" if duplicates else ""
+    return InputError(
+        f"There is too little text: {tokens:,} tokens, where training and validation need over "
+        f"{LEAST_TOKENS}, and useful vectors millions. Give more text{hint}."
+    )
+
+
+def _coverage(corpus: Corpus) -> list[float]:
+    """The share of the training text that each stage's dictionary knows."""
+    return [
+        round(1 - float(counts[UNKNOWN] / counts.sum()), 6) for counts in map(corpus.counts, corpus.sizes)
+    ]
+
+
+def token_lines(store: Store, corpus: Record) -> Iterator[bytes]:
+    """The training text as keys, a sentence a line, in chunks. Words without a row are spelled out."""
+    documents = store.record(corpus["documents"], STAGE_FORMAT) or {}
+    normaliser = Normaliser.from_record(corpus["normaliser"])
+    for batch in batches(load_list(store, documents["parts"]), documents["sources"], []):
+        yield from _lines(store, batch, corpus["held_out"], normaliser)
+
+
+def _lines(store: Store, batch: Batch, held_out: str, normaliser: Normaliser) -> Iterator[bytes]:
+    tokens = tokenise(split_texts(store, batch.parts, held_out, []), normaliser, tokenised=batch.tokenised)
+    keys = pa.concat_arrays([pa.array(["\n"], pa.large_string()), *tokens.forms["key"].chunks])
+    text = tokens.ids()
+    edges = np.flatnonzero(text == 0)
+    for first in range(0, len(edges) - 1, 50_000):
+        ids = text[edges[first] + 1 : edges[first : first + 50_001][-1] + 1]
+        yield (joined(keys.take(ids), " ").to_pybytes() + b" ").replace(b" \n ", b"\n")

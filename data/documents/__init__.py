@@ -1,0 +1,1 @@
+"""The first stage: from input files to stored documents."""

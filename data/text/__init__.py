@@ -1,0 +1,1 @@
+"""Tokens, sentences and keys: what training, look-up and tagging share."""

@@ -1,0 +1,1 @@
+"""MLflow: its client, its SQLite store and its UI."""

@@ -1,0 +1,50 @@
+"""A lineage's blocks, by number and dictionary: read, mapped into the dictionary, and handed to a sampler.
+
+An engine that samples on its own device gets the next block read and sent while it trains on this one.
+"""
+
+from concurrent.futures import Future, ThreadPoolExecutor
+
+from ..data.corpus.prepared import Corpus
+from .model.engine import Batches, Engine, SamplingEngine
+from .model.settings import TrainSettings
+from .sampling.order import ReadingOrder
+from .sampling.sampler import Distribution, WindowSampler
+
+FEWEST_SPANS = 512
+WINDOWS_FOR_A_SPAN = 8  # of a batch: a block then lasts about a hundred steps, however large they are
+
+
+class Loader:
+    def __init__(
+        self, corpus: Corpus, settings: TrainSettings, seed: int, offset: float, engine: Engine
+    ) -> None:
+        self.corpus, self.settings, self.seed, self.offset = corpus, settings, seed, offset
+        self.order = ReadingOrder(corpus, seed, fetch_ahead=isinstance(engine, SamplingEngine))
+        self.spans = max(FEWEST_SPANS, settings.batch // WINDOWS_FOR_A_SPAN)
+        self._sampler = engine.block if isinstance(engine, SamplingEngine) else WindowSampler
+        self._reader = ThreadPoolExecutor(1) if isinstance(engine, SamplingEngine) else None
+        self._distributions: dict[int, Distribution] = {}
+        self._held: dict[tuple[int, int], Batches] = {}
+        self._coming: dict[tuple[int, int], Future[Batches]] = {}
+
+    def get(self, number: int, size: int) -> Batches:
+        if (number, size) not in self._held:
+            self._held = {(number, size): self._fetch(number, size)}
+        return self._held[number, size]
+
+    def _fetch(self, number: int, size: int) -> Batches:
+        if not self._reader:
+            return self._read(number, size)
+        block = self._coming.get((number, size)) or self._reader.submit(self._read, number, size)
+        self._coming = {(number + 1, size): self._reader.submit(self._read, number + 1, size)}
+        return block.result()
+
+    def _read(self, number: int, size: int) -> Batches:
+        corpus, settings = self.corpus, self.settings
+        if size not in self._distributions:
+            counts = corpus.counts(size)
+            self._distributions = {size: Distribution.of(counts, settings.subsample, settings.noise_power)}
+        ids = self.order.block(number, self.spans, self.offset, size)
+        key = [self.seed, 2, round(self.offset * 2**31), number]
+        return self._sampler(ids, self._distributions[size], key)

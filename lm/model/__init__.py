@@ -1,0 +1,1 @@
+"""The network's shape, weights and optimiser, as every engine sees them."""

@@ -1,0 +1,41 @@
+"""What training needs of an engine, which holds the weights on a device and takes steps on them."""
+
+from typing import Any, Protocol, runtime_checkable
+
+from ...data.artifacts import Ids
+from ..sampling.sampler import Distribution
+from .state import Floats, Weights
+
+
+class Engine(Protocol):
+    name: str
+    fallback: str | None
+    """Why this is not the engine that was asked for."""
+
+    def train(self, windows: Ids, negatives: Ids, rates: Floats) -> Floats:
+        """A step for each of `windows` [steps, batch, width] and `negatives` [steps, groups, each].
+
+        The result has a row for each step: its windows' losses before it, or only their mean.
+        """
+
+    def losses(self, windows: Ids, negatives: Ids) -> Floats:
+        """Each window's mean loss, with no step."""
+
+    def weights(self) -> Weights:
+        """A copy of the weights, on the host."""
+
+
+class Batches(Protocol):
+    """A `sampler.WindowSampler`, or its like on a device, whose arrays are those that its engine takes."""
+
+    def batches(self, batch: int) -> int: ...
+
+    def windows(self, first: int, count: int, batch: int, width: int) -> Any: ...
+
+    def negatives(self, first: int, count: int, groups: int, each: int) -> Any: ...
+
+
+@runtime_checkable
+class SamplingEngine(Engine, Protocol):
+    def block(self, ids: Ids, distribution: Distribution, key: list[int]) -> Batches:
+        """Send a block to the engine's device. Another thread may call this during training."""

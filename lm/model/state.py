@@ -1,0 +1,96 @@
+"""All that training carries from one step to the next, and its checkpoint file."""
+
+import json
+from dataclasses import asdict, dataclass, fields
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from safetensors import safe_open
+
+from ...infra.records import check_version
+from ...infra.storage.store import Store
+from ...infra.storage.tensors import save_tensors
+from .settings import ModelSettings, TrainSettings
+
+VERSION = 1
+Floats = NDArray[np.float32]
+
+
+@dataclass(frozen=True)
+class Weights:
+    """The dense arrays have a first axis of three: the value, Adam's mean, and Adam's square."""
+
+    table: Floats  # rows, dimensions
+    squares: Floats  # rows: AdaGrad's sum of squared gradients
+    hidden: Floats  # 3, window, dimensions, hidden
+    bias: Floats  # 3, hidden
+    output: Floats  # 3, hidden. It has no bias, which would cancel in the loss
+
+    @property
+    def shape(self) -> ModelSettings:
+        return ModelSettings(*self.hidden.shape[1:])
+
+    @property
+    def finite(self) -> bool:
+        return all(np.isfinite(array).all() for array in vars(self).values())
+
+
+@dataclass(frozen=True)
+class Position:
+    block: int = 0
+    batch: int = 0  # within the block
+    steps: int = 0  # of the whole lineage
+
+
+@dataclass(frozen=True)
+class State:
+    weights: Weights
+    position: Position = Position()
+
+    def save(self, path: Path) -> None:
+        header = json.dumps({"version": VERSION, "position": asdict(self.position)})
+        save_tensors(path, vars(self.weights), "wordbreed", header)
+
+    @staticmethod
+    def load(path: Path) -> "State":
+        with safe_open(path, "numpy") as file:
+            header = check_version(json.loads(file.metadata()["wordbreed"]), VERSION, path)
+            weights = Weights(**{field.name: file.get_tensor(field.name) for field in fields(Weights)})
+        return State(weights, Position(**header["position"]))
+
+
+def load_state(store: Store, name: str) -> State:
+    """Read a checkpoint from a store, having checked its bytes."""
+    return State.load(store.fetch_verified(name))
+
+
+def load_rows(path: Path, rows: slice) -> Floats:
+    """Some of a checkpoint's vectors, without the memory of the rest."""
+    with safe_open(path, "numpy") as file:
+        table: Floats = file.get_slice("table")[rows]
+    return table
+
+
+def first_weights(
+    rows: int,
+    shape: ModelSettings,
+    scale: float,
+    random: np.random.Generator,
+    damping: float = TrainSettings.damping,
+) -> Weights:
+    """Vectors of the given scale, and dense weights uniform within 1 / sqrt(fan-in)."""
+
+    def dense(fan_in: int, *size: int) -> Floats:
+        array = np.zeros((3, *size), np.float32)
+        array[0] = random.uniform(-1, 1, size) / fan_in**0.5
+        return array
+
+    inputs = shape.window * shape.dimensions
+    return Weights(
+        table=random.standard_normal((rows, shape.dimensions), np.float32) * np.float32(scale),
+        squares=np.full(rows, damping, np.float32),
+        hidden=dense(inputs, shape.window, shape.dimensions, shape.hidden),
+        bias=dense(inputs, shape.hidden),
+        output=dense(shape.hidden, shape.hidden),
+    )

@@ -1,0 +1,102 @@
+"""The order in which a lineage reads the corpus.
+
+Shards are cut into spans of a few sentences, and the spans are shuffled within pools of shards, so that a
+node needs only a pool at hand. A pass reads every span once, or as often as its source's weight says. A
+block is the next run of spans in that endless order: its number alone decides its text.
+"""
+
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...data.artifacts import Ids
+from ...data.corpus.prepared import PADDING, UNKNOWN, Corpus
+from ...infra.jit import compiled
+
+SPAN = 2048  # ids
+SNAP = 256  # how far a span's end moves to meet the end of a sentence
+SHARDS_IN_POOL = 16
+FETCHERS = 8  # threads that download and verify shards
+
+
+class ReadingOrder:
+    def __init__(self, corpus: Corpus, seed: int, *, fetch_ahead: bool = False) -> None:
+        """With `fetch_ahead`, the next pool is fetched while this one is read, which on a GPU is a second."""
+        self.corpus, self.seed, self.fetch_ahead = corpus, seed, fetch_ahead
+        order = np.random.default_rng([seed, 0]).permutation(len(corpus.shards))
+        self.shards = [corpus.shards[index] for index in order]
+        self.spans = np.array([-(-shard.length // SPAN) for shard in self.shards])
+        self.reads = np.ceil(self.spans * [shard.weight for shard in self.shards]).astype(np.int64)
+        self.ends = np.cumsum(self.reads)
+        self.pools = np.array(
+            [part[-1] for part in np.array_split(self.ends, -(-len(order) // SHARDS_IN_POOL))]
+        )
+        self._shuffled = (-1, np.zeros(0, np.int64))
+        self._fetcher = ThreadPoolExecutor(FETCHERS)
+        self._mapped: dict[int, Future[Ids]] = {}
+
+    def block(self, number: int, spans: int, offset: float = 0.0, size: int | None = None) -> Ids:
+        """A block's ids, laid out like a shard, within a dictionary of `size` rows.
+
+        `offset` starts the order that far into a pass.
+        """
+        first = int(offset * self.ends[-1]) + number * spans
+        passes, places = np.divmod(np.arange(first, first + spans), self.ends[-1])
+        reads = np.concatenate(list(self._shuffle(places)))
+        shards = np.searchsorted(self.ends, reads, side="right")
+        within = reads - self.ends[shards] + self.reads[shards]
+        # A source that is read in part gives its next part to the next pass.
+        starts = (passes * self.reads[shards] + within) % self.spans[shards] * SPAN
+        self._keep_at_hand(shards)
+        size = size or self.corpus.sizes[-1]
+        respelt = size < self.corpus.sizes[-1] and self.corpus.pieces_model
+        ids, filled = np.empty(spans * (SPAN + SNAP + 1) + 1, np.int32), 1
+        ids[0] = PADDING
+        for shard in np.unique(shards).tolist():
+            tokens, rows = self._mapped[shard].result(), self.corpus.sizes[-1] if respelt else size
+            filled = _copy_spans(tokens, starts[shards == shard], rows, ids, filled)
+        return self.corpus.restrict(ids[:filled], size) if respelt else ids[:filled]
+
+    def _keep_at_hand(self, shards: NDArray[np.int64]) -> None:
+        """Start fetching the pools of these shards, and let the other pools go."""
+        pool_of = np.searchsorted(self.pools, self.ends)
+        pools = list(dict.fromkeys(pool_of[shards].tolist()))
+        pools += [(pools[-1] + 1) % len(self.pools)] * self.fetch_ahead
+        self._mapped = {
+            shard: self._mapped.get(shard) or self._fetcher.submit(self.corpus.tokens, self.shards[shard])
+            for pool in dict.fromkeys(pools)
+            for shard in np.flatnonzero(pool_of == pool).tolist()
+        }
+
+    def _shuffle(self, places: NDArray[np.int64]) -> Iterator[NDArray[np.int64]]:
+        pools = np.searchsorted(self.pools, places, side="right")
+        for run in np.split(np.arange(len(places)), np.flatnonzero(np.diff(pools)) + 1):
+            pool = int(pools[run[0]])
+            start = self.pools[pool - 1] if pool else 0
+            if self._shuffled[0] != pool:
+                random = np.random.default_rng([self.seed, 1, pool])
+                self._shuffled = pool, start + random.permutation(self.pools[pool] - start)
+            yield self._shuffled[1][places[run] - start]
+
+
+@compiled
+def _snap(tokens: Ids, place: int) -> int:
+    for later in range(place, min(place + SNAP, len(tokens))):
+        if tokens[later] == PADDING:
+            return later
+    return min(place, len(tokens))
+
+
+@compiled
+def _copy_spans(tokens: Ids, starts: NDArray[np.int64], rows: int, ids: Ids, filled: int) -> int:
+    """Append the spans to `ids`, with the words beyond `rows` as UNKNOWN."""
+    limit = np.int32(rows)
+    for start in starts:
+        source, target = tokens[_snap(tokens, start) : _snap(tokens, start + SPAN)], ids[filled:]
+        for index in range(len(source)):
+            target[index] = source[index] if source[index] < limit else UNKNOWN
+        target[len(source)] = PADDING
+        filled += len(source) + 1
+    return filled

@@ -1,0 +1,1 @@
+"""The public functions that train taggers and evaluate vectors."""

@@ -1,0 +1,1 @@
+"""The gate, and the versions in a publish folder."""

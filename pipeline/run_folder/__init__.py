@@ -1,0 +1,1 @@
+"""A run folder as a whole: its manifest, status, origin and upkeep."""

@@ -1,0 +1,60 @@
+"""A trained network on its way from one folder to another: for `--from`, and for `--publish`.
+
+It is a record naming two files in its store, the checkpoint and the dictionary's words, with the settings
+that a continued run must share. A copy depends on nothing in the folder that it came from.
+"""
+
+import shutil
+
+from ...breeding.history import winners
+from ...data.corpus.prepared import Corpus
+from ...data.report import STAGE_FORMAT
+from ...infra.errors import RunFolderError
+from ...infra.records import Record, encode
+from ...infra.storage.opening import open_store
+from ...infra.storage.store import Store
+from ...vectors.layout import read_latest
+from .manifest import Manifest
+from .status import has_export
+
+INHERITED_SETTINGS = ("model.", "text.", "dictionary.unit")
+
+
+def open_origin(location: str) -> Store:
+    store = open_store(location)
+    return open_store(store.uri.removesuffix("/latest")) if Manifest.find(store) is None else store
+
+
+def find_network(store: Store) -> Record:
+    """The network of a publish folder's latest version, or of a finished run."""
+    if latest := read_latest(store):
+        network: Record = latest["network"]
+        return network
+    manifest = Manifest.read(store)
+    last = manifest.last_round(store)
+    if last is None or manifest.training is None:
+        raise RunFolderError(f"{store.uri} has not finished training. Finish it before you continue from it.")
+    if manifest.state == "failed" and not has_export(store, manifest):
+        raise RunFolderError(f"{store.uri} failed, and exported no vectors. `wordbreed status` says why.")
+    unit = manifest.stage(store, "corpus")["report"]["unit"]  # the text may have called for pieces
+    settings = manifest.training["settings"] | {"dictionary.unit": unit}
+    return {
+        "fingerprint": manifest.training["fingerprint"],
+        "checkpoint": winners(last)[0]["file"],
+        "corpus": manifest.corpus,
+        "settings": {key: value for key, value in settings.items() if key.startswith(INHERITED_SETTINGS)},
+    }
+
+
+def copy_network(network: Record, source: Store, target: Store, folder: str) -> Record:
+    with target.create(f"{folder}/checkpoint", ".safetensors") as checkpoint:
+        shutil.copyfile(source.fetch_verified(network["checkpoint"]), checkpoint.path)
+    with target.create(f"{folder}/words", ".json") as words:
+        if "words" in network:
+            shutil.copyfile(source.fetch_verified(network["words"]), words.path)
+        else:
+            words.path.write_bytes(
+                encode(Corpus(source, source.record(network["corpus"], STAGE_FORMAT) or {}).words)
+            )
+    shared = {key: network[key] for key in ("fingerprint", "settings")}
+    return {**shared, "checkpoint": checkpoint.name, "words": words.name}

@@ -1,0 +1,1 @@
+"""Every setting of a job, and how they are decoded."""

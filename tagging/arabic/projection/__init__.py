@@ -1,0 +1,1 @@
+"""Carrying English named entities across parallel text."""

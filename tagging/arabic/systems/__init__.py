@@ -1,0 +1,1 @@
+"""The Arabic taggers and the morphological analyser."""

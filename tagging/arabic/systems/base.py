@@ -1,0 +1,98 @@
+"""What the Arabic taggers share: their features' resources, an analyser, and how those are stored."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from ....data.text.normaliser import Normaliser
+from ....infra.errors import SettingsError
+from ....infra.records import Record
+from ...features.codes import CodeTable
+from ...inference.model_folder import Files
+from ...inference.tagger import Tagger
+from ...sentence import Sentence
+from ..features.groups import Features
+from ..projection.lists import Lists
+from ..segments import COLUMNS
+from ..spelling import NORMALISER
+
+NAMES = "ner"
+
+
+@dataclass
+class ArabicTagger:
+    features: Features = field(default_factory=Features)
+    analyser: Tagger | None = None
+    training: Record = field(default_factory=dict)
+
+    @property
+    def tasks(self) -> list[str]:
+        return [NAMES]
+
+    @property
+    def needs(self) -> list[str]:
+        return []
+
+    @property
+    def normaliser(self) -> Normaliser:
+        return NORMALISER
+
+    def annotate(self, sentences: Sequence[Sentence]) -> None:
+        for sentence in sentences:
+            sentence.tags[NAMES] = []
+        filled = [each for each in sentences if each.words]
+        copies = filled
+        if self.features.analysed:
+            copies = [Sentence(each.words, dict(each.tags)) for each in filled]
+            require_analysed(copies, self.analyser)
+        for sentence, tags in zip(filled, self.names(copies) if copies else [], strict=True):
+            sentence.tags[NAMES] = tags
+
+    def names(self, sentences: Sequence[Sentence]) -> list[list[str]]:
+        """IOBES tags for sentences that have words and, if the features need it, an analysis."""
+        raise NotImplementedError
+
+
+def is_analysed(sentence: Sentence) -> bool:
+    return all(column in sentence.tags for column in COLUMNS)
+
+
+def require_analysed(sentences: Sequence[Sentence], analyser: Tagger | None) -> None:
+    if bare := [each for each in sentences if not is_analysed(each)]:
+        if analyser is None:
+            raise SettingsError(
+                "This model learnt from your own tools' analyses, so it needs them here too. "
+                "Give --analysis FILE, or train it with --analyser."
+            )
+        analyser.annotate(bare)
+
+
+def write_shared(tagger: ArabicTagger, files: Files) -> Record:
+    features = tagger.features
+    tables = enumerate(features.gazetteers)
+    arrays = {f"{number}.{part}": array for number, table in tables for part, array in vars(table).items()}
+    lexicon = json.dumps(features.lexicon, ensure_ascii=False, sort_keys=True).encode()
+    return {
+        "gazetteers": files.write_arrays("gazetteers", arrays),
+        "lists": files.write_bytes("lists", ".json", features.lists.to_bytes()),
+        "lexicon": files.write_bytes("lexicon", ".json", lexicon),
+        "analysed": features.analysed,
+        "analyser": tagger.analyser and files.write_tagger(tagger.analyser),
+        "training": tagger.training,
+    }
+
+
+def read_shared(record: Record, files: Files) -> dict[str, Any]:
+    arrays = files.arrays(record["gazetteers"])
+    features = Features(
+        [
+            CodeTable(arrays[f"{number}.codes"], arrays[f"{number}.values"])
+            for number in range(len(arrays) // 2)
+        ],
+        Lists.load(files.path(record["lists"])),
+        json.loads(files.path(record["lexicon"]).read_bytes()),
+        record["analysed"],
+    )
+    analyser = record["analyser"] and files.tagger(record["analyser"])
+    return {"features": features, "analyser": analyser, "training": record["training"]}

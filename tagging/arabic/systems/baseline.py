@@ -1,0 +1,44 @@
+"""The frequency baseline: each word gets the tag that it had most often in training."""
+
+import json
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ....infra.records import Record
+from ...inference.model_folder import Files
+from ...schemes import iob2, iobes, spans_of
+from ...sentence import Sentence
+from ..spelling import fold
+from .base import NAMES, ArabicTagger
+
+
+@dataclass(kw_only=True)
+class FrequencyTagger(ArabicTagger):
+    tags: dict[str, str]
+    kind = "arabic-frequency"
+
+    def names(self, sentences: Sequence[Sentence]) -> list[list[str]]:
+        found = ([self.tags.get(fold(word), "O") for word in each.words] for each in sentences)
+        return [iobes(spans_of(tags), len(tags)) for tags in found]
+
+
+def fit_frequencies(train: Sequence[Sentence]) -> FrequencyTagger:
+    counts: Counter[tuple[str, str]] = Counter()
+    for each in train:
+        counts.update(
+            zip(map(fold, each.words), iob2(spans_of(each.tags[NAMES]), len(each.words)), strict=True)
+        )
+    commonest = dict(pair for pair, _ in reversed(counts.most_common()))
+    return FrequencyTagger(tags={word: tag for word, tag in commonest.items() if tag != "O"})
+
+
+def write(tagger: FrequencyTagger, files: Files) -> Record:
+    tags = json.dumps(tagger.tags, ensure_ascii=False, sort_keys=True).encode()
+    return {"tags": files.write_bytes("tags", ".json", tags), "training": tagger.training}
+
+
+def read(record: Record, files: Files) -> FrequencyTagger:
+    return FrequencyTagger(
+        tags=json.loads(files.path(record["tags"]).read_bytes()), training=record["training"]
+    )

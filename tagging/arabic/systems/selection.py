@@ -1,0 +1,120 @@
+"""Training the paper's classifiers.
+
+Each group of features is encoded once. For each class, the groups are ranked by what each adds alone to the
+word itself, and added in that order; the best set on dev is kept. The SVM, being the quicker, runs those
+trials, and then meets the CRF on the chosen set.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ....infra.messages import say
+from ...features.batch import Block
+from ...features.codes import CodeTable
+from ...schemes import spans_of
+from ...sentence import Sentence
+from ..features.groups import Features
+from ..features.sparse import Matrix, matrix_of, vocabulary_of
+from ..settings import WORD, ArabicSettings
+from .base import NAMES
+from .classifiers import Classifier, ClassifierTagger, side_by_side, spans_in
+from .learners import BEGINS, INSIDE, LEANS, LEARNERS, Weights
+
+
+class Result(NamedTuple):
+    f1: float
+    precision: float
+    lean: float
+
+
+class Trials:
+    """Classifiers learnt from train and scored on dev. No trial is run twice."""
+
+    def __init__(self, train: Sequence[Sentence], dev: Sequence[Sentence], features: Features) -> None:
+        self.features, self.block = features, Block([*train, *dev])
+        self.sentences, self.tokens = len(train), sum(len(each.words) for each in train)
+        self.vocabularies: dict[str, dict[str, CodeTable]] = {}
+        self._matrices: dict[str, Matrix] = {}
+        self._results: dict[tuple[str, str, frozenset[str]], Result] = {}
+        self.paths: dict[str, np.ndarray] = {}
+        for first, sentence in zip(self.block.starts, self.block.sentences, strict=True):
+            for start, stop, label in spans_of(sentence.tags[NAMES]):
+                if first < self.tokens and label not in self.paths:
+                    self.paths[label] = np.zeros(len(self.block.word_of_token), np.int64)
+                if label in self.paths:
+                    self.paths[label][first + start : first + stop] = [BEGINS] + [INSIDE] * (stop - start - 1)
+
+    def matrix(self, groups: Sequence[str]) -> Matrix:
+        for group in set(groups) - set(self._matrices):
+            columns = self.features.columns(group, self.block)
+            self.vocabularies[group] = {column.name: vocabulary_of(column) for column in columns}
+            self._matrices[group] = matrix_of(columns, self.vocabularies[group], self.block)
+        return side_by_side(self._matrices, groups)
+
+    def learn(self, label: str, groups: Sequence[str], learner: str) -> Weights:
+        """Learn from train, and record the result on dev."""
+        matrix, path, lengths = self.matrix(groups), self.paths[label], self.block.lengths
+        weights = LEARNERS[learner](matrix[: self.tokens], path[: self.tokens], lengths[: self.sentences])
+        dev, right, results = matrix[self.tokens :], set(spans_in(path[self.tokens :])), []
+        for lean in LEANS[learner]:
+            found = set(spans_in(weights.leaning(lean).paths(dev, lengths[self.sentences :])))
+            correct = 100 * len(found & right)
+            results.append(
+                Result(2 * correct / max(len(found) + len(right), 1), correct / max(len(found), 1), lean)
+            )
+        best = self._results[label, learner, frozenset(groups)] = max(results, key=lambda each: each.f1)
+        return weights.leaning(best.lean)
+
+    def learn_with_dev(self, label: str, groups: Sequence[str], learner: str) -> Weights:
+        weights = LEARNERS[learner](self.matrix(groups), self.paths[label], self.block.lengths)
+        return weights.leaning(self.result(label, groups, learner).lean)
+
+    def result(self, label: str, groups: Sequence[str], learner: str = "svm") -> Result:
+        if (label, learner, frozenset(groups)) not in self._results:
+            self.learn(label, groups, learner)
+        return self._results[label, learner, frozenset(groups)]
+
+    def effects(self, label: str, groups: Sequence[str]) -> dict[str, float]:
+        """The F1 that each group adds to the word's own, best first."""
+        gains = {
+            group: self.result(label, [WORD, group]).f1 - self.result(label, [WORD]).f1 for group in groups
+        }
+        return dict(sorted(gains.items(), key=lambda pair: -pair[1]))
+
+    def best_set(self, label: str, groups: Sequence[str]) -> list[str]:
+        ranked = [WORD, *self.effects(label, groups)]
+        # Of sets that tie the largest wins, since a dev file with few names shows nothing against it.
+        sets = (ranked[:count] for count in range(len(ranked), 0, -1))
+        return max(sets, key=lambda chosen: self.result(label, chosen).f1)
+
+
+def fit_classifiers(
+    trials: Trials, groups: Sequence[str], settings: ArabicSettings, *, with_dev: bool
+) -> ClassifierTagger:
+    """`with_dev`: once everything is chosen, learn from dev too."""
+    classifiers, report = [], {}
+    for label in sorted(trials.paths):
+        chosen = trials.best_set(label, groups) if settings.select else [WORD, *groups]
+        learners = list(LEARNERS) if settings.learner == "best" else [settings.learner]
+        learnt = {learner: trials.learn(label, chosen, learner) for learner in learners}
+        results = {learner: trials.result(label, chosen, learner) for learner in learners}
+        best = max(learners, key=lambda learner: results[learner].f1)
+        weights = trials.learn_with_dev(label, chosen, best) if with_dev else learnt[best]
+        classifiers.append(Classifier(label, chosen, weights, results[best].precision))
+        report[label] = {
+            "learner": best,
+            "f1": {learner: result.f1 for learner, result in results.items()},
+            "effects": trials.effects(label, groups) if settings.select else {},
+        }
+        say(f"{label}: F1 {results[best].f1:.1f} on dev, by the {best.upper()} with {', '.join(chosen)}")
+    used = {group for each in classifiers for group in each.groups}
+    return ClassifierTagger(
+        features=trials.features,
+        training={"classes": report},
+        vocabularies={
+            name: table for group in sorted(used) for name, table in trials.vocabularies[group].items()
+        },
+        classifiers=classifiers,
+    )

@@ -1,0 +1,1 @@
+"""Reading Arabic treebanks, and parsing."""

@@ -1,0 +1,82 @@
+"""The one feature encoder, for training and tagging: from a block of sentences to vectors and ids.
+
+A discrete feature gives a code for each word or token. Its vocabulary holds the codes that training saw
+often enough. All features share one look-up table, in which row `i` stands for feature `i`'s unknown value.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from ...data.text.normaliser import Normaliser
+from ...vectors.arrays import Table
+from .batch import Block
+from .codes import Codes, CodeTable, Indices, Strings
+from .gazetteer import find_names
+from .word_vectors import ByteVectors
+
+LEAST_COUNT = 2
+
+
+class Encoded(NamedTuple):
+    vectors: Table  # distinct words, dimensions
+    word_of_token: Indices
+    ids: np.ndarray  # tokens, features
+
+
+@dataclass
+class Encoder:
+    normaliser: Normaliser
+    vectors: ByteVectors | None
+    spelling: Sequence[str]
+    classes: dict[str, CodeTable]
+    gazetteer: CodeTable | None
+    columns: Sequence[str]
+    vocabularies: list[CodeTable] = field(default_factory=list)
+
+    @property
+    def rows(self) -> int:
+        return sum(len(vocabulary) + 1 for vocabulary in self.vocabularies)
+
+    def fit(self, block: Block) -> None:
+        found = list(self._codes(block))
+        self.vocabularies, first = [], len(found)
+        for codes, places in found:
+            codes, counts = np.unique(codes if places is None else codes[places], return_counts=True)
+            codes = codes[counts >= LEAST_COUNT]
+            self.vocabularies.append(CodeTable.of(codes, first + np.arange(len(codes))))
+            first += len(codes)
+
+    def encode(self, block: Block) -> Encoded:
+        ids = np.empty((len(self.vocabularies), len(block.word_of_token)), np.int32)
+        for feature, (codes, places) in enumerate(self._codes(block)):
+            rows = np.maximum(self.vocabularies[feature][codes], feature)
+            ids[feature] = rows if places is None else rows[places]
+        if (vectors := self.vectors) is None:
+            table = np.zeros((len(block.words), 0), np.float32)
+        else:
+            keys = block.keys(self.normaliser) if vectors.normaliser else None
+            table = block.once(vectors, lambda: vectors.vectors_of_distinct(block.words, keys))
+        return Encoded(table, block.word_of_token, np.ascontiguousarray(ids.T))
+
+    def _codes(self, block: Block) -> Iterator[tuple[Codes, Indices | None]]:
+        """For each feature: codes, and each token's place among them unless there is one for each token."""
+        keys = block.spellings(self.normaliser)
+        for name in self.spelling:
+            yield _spelling(name, block, keys), block.word_of_token
+        for table in self.classes.values():
+            yield table[keys.whole].astype(np.uint64), block.word_of_token
+        if self.gazetteer is not None:
+            for codes in find_names(self.gazetteer, block, keys):
+                yield codes, None
+        for name in self.columns:
+            tags, places = block.column(name)
+            yield Strings.of(tags).whole, places
+
+
+def _spelling(name: str, block: Block, keys: Strings) -> Codes:
+    if name.startswith(("prefix", "suffix")):
+        return (keys.prefix if name[0] == "p" else keys.suffix)(int(name[-1]))
+    return keys.whole if name == "word" else block.caps if name == "caps" else block.shapes

@@ -1,0 +1,91 @@
+"""Lists of names by class, of one word or several, and finding them in text."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from ...data.text.normaliser import Normaliser
+from ...infra.errors import InputError
+from ...infra.storage.user_files import Location, parent_and_name, text_lines
+from ..sentence import Sentence
+from .batch import Block, distinct
+from .codes import Codes, CodeTable, Strings, joined
+
+Name = tuple[str, Sequence[str]]
+"""A class, and the words of a name."""
+MOST_CLASSES, LONGEST_NAME = 31, 12
+OPENS = 1  # the lowest bit of a table's value: a longer name starts so. Each further bit is a class
+
+
+def read_gazetteer(source: Location) -> Iterator[Name]:
+    """`FILE` has rows of a class and a name. `CLASS=FILE` has a name on each row."""
+    label, equals, path = str(source).partition("=")
+    if not (equals and label.isidentifier()) or Path(source).exists():
+        label, path = "", str(source)
+    store, file = parent_and_name(path)
+    normaliser, found = Normaliser(), False
+    for number, line in text_lines(store, file):
+        if line.lstrip().startswith("#") or not any(map(str.isalnum, line)):
+            continue
+        cells = [label, line] if label else line.split(None, 1)
+        if len(cells) < 2:
+            raise InputError(
+                f"{store.locate(file)}, line {number}: write a class and then a name, as in `LOC New York`. "
+                "Give a plain list of names as CLASS=FILE."
+            )
+        found = True
+        yield cells[0].upper(), [cells[1][start:stop] for start, stop in normaliser.split(cells[1])]
+    if not found:
+        raise InputError(f"{store.locate(file)} has no names. Write rows such as `LOC New York`.")
+
+
+def index_names(names: Iterable[Name], normaliser: Normaliser) -> CodeTable:
+    """A table of every name and of every start of one."""
+    kept = [(label, words) for label, words in names if 0 < len(words) <= LONGEST_NAME]
+    labels, classes = distinct(label for label, _ in kept)
+    if len(labels) > MOST_CLASSES:
+        raise InputError(
+            f"The gazetteers have {len(labels):,} classes, and at most {MOST_CLASSES} fit. A row starts with "
+            "its class; give a plain list of names as CLASS=FILE."
+        )
+    block = Block([Sentence(list(words)) for _, words in kept])
+    tokens = block.spellings(normaliser).whole[block.word_of_token]
+    prefixes, codes, values = tokens[block.starts], [], []
+    for length in range(1, LONGEST_NAME + 1):
+        alive = block.lengths >= length
+        if length > 1:
+            prefixes[alive] = joined(prefixes[alive], tokens[block.starts[alive] + length - 1])
+        codes.append(prefixes[alive])
+        values.append(np.where(block.lengths == length, 2 << classes, OPENS)[alive])
+    keys, places = np.unique(np.concatenate(codes), return_inverse=True)
+    bits = np.zeros(len(keys), np.uint32)
+    np.bitwise_or.at(bits, places, np.concatenate(values).astype(np.uint32))
+    return CodeTable(keys, bits)
+
+
+def find_names(
+    table: CodeTable, block: Block, spellings: Strings, firsts: Codes | None = None
+) -> tuple[Codes, Codes]:
+    """For each token: its classes as a name of one word; and those of the longest longer name that covers
+    it, times 4, plus 1 at that name's start, 2 inside it and 3 at its end.
+
+    `firsts` has each word's code as a name's first word, where that differs.
+    """
+    firsts = spellings.whole if firsts is None else firsts
+    tokens, alone = spellings.whole[block.word_of_token], table[firsts][block.word_of_token]
+    ends = np.repeat(block.starts + block.lengths, block.lengths)
+    covered = np.zeros(len(tokens), np.uint64)
+    starts, codes, values = np.arange(len(tokens)), firsts[block.word_of_token], alone
+    for length in range(2, LONGEST_NAME + 1):
+        going = (values & OPENS).astype(bool) & (starts + length <= ends[starts])
+        starts = starts[going]
+        if not len(starts):
+            break
+        codes = joined(codes[going], tokens[starts + length - 1])
+        values = table[codes]
+        named = values > OPENS
+        classes = (values[named] >> 1).astype(np.uint64) * 4
+        for place in range(length):
+            covered[starts[named] + place] = classes + (1 if place == 0 else 3 if place == length - 1 else 2)
+    return (alone >> 1).astype(np.uint64), covered

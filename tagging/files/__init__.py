@@ -1,0 +1,1 @@
+"""Reading labelled files and text, and writing tags."""

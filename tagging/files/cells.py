@@ -1,0 +1,145 @@
+"""A file's lines as blocks, one a sentence, each a rectangle of cells. Nothing here knows of tags."""
+
+import os
+import re
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
+
+from ...infra.errors import InputError
+from ...infra.messages import redact
+from ...infra.storage.user_files import Location, parent_and_name, text_lines
+from .lines import STANDARD_INPUT, Line, read_lines
+
+# `# # B-NP` and `#tag O` are rows, so outside numbered files a comment needs more than its mark.
+COMMENT = re.compile(r"#\s*\w[\w. ]* =( |$)|#(begin|end) document|# (id|sent_id|newdoc|newpar)\b")
+WORD_NUMBER = re.compile(r"\d+([-.]\d+)?[ \t]")
+NO_WORD = re.compile(r"\d+[-.]")  # CoNLL-U's `1-2` and `2.1`
+HEADING = re.compile(
+    r"(id|word|token|form|text|lemma|[ux]?pos|chunk|ner?|entity|label|iob2?|bio|tag|gold|true|guess|pred"
+    r"|predict(ed|ion)|feat|head|deprel|dep|misc)([-_ ]?(tag|label))?s?",
+    re.IGNORECASE,
+)
+QUOTED = re.compile(r'"(?:[^"\t]|"")*+"')
+ALL_QUOTED = re.compile(rf"{QUOTED.pattern}(?:\t{QUOTED.pattern})++")
+CELL = re.compile(r"[^ \t]+")  # other white space, such as U+00A0, can be a word or part of one
+
+
+class Block(NamedTuple):
+    source: str
+    lines: list[int]
+    columns: list[tuple[str, ...]]
+
+    def error(self, row: int, problem: str) -> InputError:
+        return InputError(f"{self.source}, line {self.lines[row]}: {problem}")
+
+
+class Splitter:
+    """Cuts lines into blocks, in the way that a file's first lines call for."""
+
+    def __init__(self, source: str, first: list[Line], *, documents: bool = False) -> None:
+        """`documents` keeps the `-DOCSTART-` rows."""
+        rows = [text for _, text in first[:500] if not text.startswith("#")]
+        self.source, self.breaks = source, {"-X-"} if documents else {"-X-", "-DOCSTART-", "-docstart-"}
+        self.numbered = sum(bool(WORD_NUMBER.match(text)) for text in rows) > 0.8 * len(rows) and any(
+            text.startswith(("1\t", "1 ", "0\t", "0 ")) and len(_cells(text)) > 1 for text in rows
+        )
+        self.split: Callable[[str], list[str]] = CELL.findall if _spaces_separate(rows) else _cells
+        if any(text.startswith('""""\t') for _, text in first) or (rows and ALL_QUOTED.fullmatch(rows[0])):
+            self.split = _unquoted_cells
+        cells = self.split(rows[0]) if rows else []
+        named = len(cells) > 1 and cells[0].lower().startswith(("id", "word", "token"))
+        self.heading = rows[0] if named and all(map(HEADING.fullmatch, cells)) else None
+
+    def blocks(self, lines: Iterable[Line]) -> list[Block]:
+        """`lines` leaves out the empty ones, so a gap in their numbers ends a sentence."""
+        blocks, usual, ragged = [], Counter[int](), None
+        for numbers, rows in self._sentences(lines):
+            columns = [tuple(map(sys.intern, column)) for column in zip(*rows, strict=False)]
+            blocks.append(Block(self.source, numbers, columns))
+            usual.update(widths := list(map(len, rows)))
+            if not ragged and max(widths) > len(columns):
+                ragged = blocks[-1], widths
+        if ragged:
+            raise _ragged(*ragged, usual)
+        return blocks
+
+    def _sentences(self, lines: Iterable[Line]) -> Iterator[tuple[list[int], list[list[str]]]]:
+        numbers, rows, previous, ended = list[int](), list[list[str]](), 0, False
+        for number, text in lines:
+            ended, previous = ended or number != previous + 1, number
+            text = text.lstrip("\ufeff")  # files joined with `cat` keep their byte order marks
+            if text.startswith("#") and (self.numbered or COMMENT.match(text)):
+                continue
+            cells = self.split(text)
+            if not cells or cells[0] in self.breaks:
+                ended = True
+            elif text != self.heading and not (self.numbered and NO_WORD.match(text)):
+                if ended and rows:
+                    yield numbers, rows
+                    numbers, rows = [], []
+                numbers.append(number)
+                rows.append(cells)
+                ended = False
+        if rows:
+            yield numbers, rows
+
+
+def read_blocks(path: Location, *, documents: bool = False) -> list[Block]:
+    """`-` is standard input."""
+    if path == "-":
+        source, lines = (
+            STANDARD_INPUT,
+            [line for batch in read_lines(sys.stdin.buffer) for line in filled(batch)],
+        )
+    else:
+        source, lines = redact(os.fspath(path)), list(text_lines(*parent_and_name(path)))
+    blocks = Splitter(source, lines, documents=documents).blocks(lines)
+    if not blocks:
+        raise InputError(f"{source} holds no sentences. Give a file with a word and its tags on each row.")
+    if len(blocks) > 20 and all(len(block.lines) == 1 for block in blocks):
+        raise InputError(f"{source} has an empty line after every row. Keep only those between sentences.")
+    return blocks
+
+
+def filled(lines: Iterable[Line]) -> list[Line]:
+    return [(number, text.rstrip("\r\n")) for number, text in lines if text.strip(" \t\r\n")]
+
+
+def _cells(text: str) -> list[str]:
+    if "\t" not in text:
+        return CELL.findall(text)
+    cells = text.split("\t")
+    if " " in text:
+        cells = [cell.strip(" ") for cell in cells]
+    return list(filter(None, cells))
+
+
+def _unquoted_cells(text: str) -> list[str]:
+    """As a spreadsheet writes them."""
+    return [
+        cell[1:-1].replace('""', '"') if QUOTED.fullmatch(cell) else cell
+        for cell in _cells(text)
+        if cell != '""'
+    ]
+
+
+def _spaces_separate(lines: list[str]) -> bool:
+    """Beside tabs, a space is part of its cell, unless most rows have one, as after `paste`."""
+    rows = [cells for text in lines if len(cells := _cells(text)) != 10]  # CoNLL-U has tabs only
+    return sum(" " in "".join(cells) for cells in rows) > max(len(lines) / 2, 1)
+
+
+def _ragged(block: Block, widths: list[int], usual: Counter[int]) -> InputError:
+    counts = Counter(widths)
+    width = max(counts, key=lambda each: (counts[each], usual[each]))
+    row = next(index for index, each in enumerate(widths) if each != width)
+    return block.error(row, wrong_width(widths[row], width))
+
+
+def wrong_width(found: int, expected: int) -> str:
+    return (
+        f"this row has {found} column{'s' * (found != 1)} where others have {expected}. Fill in or remove"
+        " the row; if a word holds a space, separate the columns with tabs."
+    )

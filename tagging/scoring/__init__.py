@@ -1,0 +1,1 @@
+"""Accuracy and F1, as conlleval and srl-eval compute them."""

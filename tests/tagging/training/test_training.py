@@ -1,0 +1,201 @@
+"""Training, the exported graphs and the model's folder, on an invented language."""
+
+import json
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import torch
+from typer.testing import CliRunner
+
+import wordbreed
+from wordbreed import Sentence
+from wordbreed.infra.errors import InputError, SettingsError
+from wordbreed.pipeline.cli import app
+from wordbreed.tagging.features.batch import Block
+from wordbreed.tagging.files.labelled import read_sentences
+from wordbreed.tagging.inference.passages import Passages
+from wordbreed.tagging.schemes import iobes, spans_of
+from wordbreed.tagging.sentence import Frame
+from wordbreed.tagging.training import fitting
+
+
+def tagged(model, *texts):
+    sentences = [Sentence(text.split()) for text in texts]
+    wordbreed.load_tagger(model).annotate(sentences)
+    return sentences
+
+
+def score(model, file, task=None):
+    return wordbreed.evaluate_tagger(model, file, task)["score"]
+
+
+@pytest.mark.parametrize("task", ["pos", "chunk", "ner", "srl"])
+def test_each_task_is_learnt(task, toy_model, toy_files):
+    assert score(toy_model(task), toy_files / ("roles-test" if task == "srl" else "test")) > 95
+
+
+def test_vectors_carry_a_tagger_to_names_that_it_never_saw(toy_model):
+    [sentence] = tagged(toy_model("ner"), "Zoe saw the dog in Rome .")
+    assert sentence.tags["ner"] == ["S-PER", "O", "O", "O", "O", "S-LOC", "O"]
+
+
+def test_predicates_are_found_unless_given(toy_model):
+    words = ["the", "saw", "saw", "Bob", "."]
+    sentences = [Sentence(words), Sentence(words, frames=[]), Sentence([])]
+    tagger = wordbreed.load_tagger(toy_model("srl"))
+    tagger.annotate(sentences)
+    assert [each.frames for each in sentences] == [[(2, [(0, 2, "A0"), (2, 3, "V"), (3, 4, "A1")])], [], []]
+    with pytest.raises(InputError, match="outside its sentence"):
+        tagger.annotate([Sentence(words, frames=[Frame(5, [])])])
+
+
+def test_roles_in_a_very_long_sentence_point_at_the_right_words(toy_model):
+    verbs = range(1, 600, 5)
+    [sentence] = wordbreed.tag(
+        toy_model("srl"), [["Ann", "sold", "the", "boat", "."] * 120], predicates=[verbs]
+    )
+    assert [frame.position for frame in sentence.frames] == list(verbs)
+    assert all(abs(span.start - at) < 200 for at, spans in sentence.frames for span in spans)
+    assert sum((at, at + 1, "V") in spans for at, spans in sentence.frames) > 100
+
+
+def test_any_words_get_a_valid_sequence_whatever_their_company(toy_model):
+    chance = np.random.default_rng(0)
+    words = ["New", "Harbour", "Van", "Dyke", "in", "the", "ماء", "\ud83d", "x" * 500]
+    texts = [" ".join(chance.choice(words, length)) for length in chance.integers(0, 12, 150)]
+    together = tagged(toy_model("ner"), *texts)
+    for sentence in together:
+        assert sentence.tags["ner"] == iobes(spans_of(sentence.tags["ner"]), len(sentence.words))
+    assert [each.tags for each in tagged(toy_model("ner"), *texts[:7])] == [
+        each.tags for each in together[:7]
+    ]
+
+
+@pytest.mark.parametrize(
+    ("task", "preset", "changes"),
+    [
+        ("ner", "paper", {"loss": "word"}),
+        ("ner", "paper", {"hidden": 0, "clusters": 8}),
+        ("ner", "default", {"layers": 1, "recurrent": 8, "ensemble": 2, "vectors": "tuned", "compose": True}),
+        ("srl", "paper", {"mix": 0, "role_hidden": 24}),
+        ("srl", "default", {"recurrent": 8, "role_hidden": 16, "role_layers": 2}),
+    ],
+)
+def test_the_graph_scores_as_torch_does(
+    task, preset, changes, toy_files, toy_vectors, tiny, tmp_path, monkeypatch
+):
+    exported, export = [], fitting.export
+    monkeypatch.setattr(fitting, "export", lambda *given: exported.append(given[0]) or export(*given))
+    train, test = (toy_files / f"{'roles-' * (task == 'srl')}{name}" for name in ("train", "test"))
+    wordbreed.train_tagger({task: train}, tmp_path, tiny | changes, vectors=toy_vectors, preset=preset)
+    tagger, block = wordbreed.load_tagger(tmp_path), Block(read_sentences(test, task))
+    passages = Passages.of_predicates(block) if task == "srl" else Passages.of_sentences(block)
+    inputs, _ = tagger.layout.inputs(tagger.encoder.encode(block), passages)
+    with torch.no_grad():
+        batch = {name: torch.as_tensor(array) for name, array in inputs.items()}
+        expected = np.mean([network(0, batch)[0] for network in exported[0]], axis=0)
+    assert np.abs(tagger.heads[task].scorer(inputs) - expected).mean() < 0.03 * expected.std()
+    assert score(tmp_path, test) > 85
+
+
+def test_the_command_trains_several_tasks_with_random_vectors(toy_files, tiny, tmp_path):
+    tasks = ["--task", "POS", "--task", "ner", "--train", toy_files / "train", "--train", toy_files / "test"]
+    settings = [f"--set={name}={value}" for name, value in tiny.items()]
+    result = CliRunner().invoke(app, ["tagger", "train", *map(str, tasks), "--out", str(tmp_path), *settings])
+    assert result.exit_code == 0 and "ner on dev" in result.stdout
+    assert (
+        score(tmp_path, toy_files / "test", "pos") > 95 and score(tmp_path, toy_files / "train", "ner") > 90
+    )
+
+
+def test_a_cascade_and_a_gazetteer_travel_with_the_model(toy_model, toy_files, tiny, tmp_path):
+    """With no word features left, only they can tell a person from a place."""
+    shutil.copytree(toy_model("chunk"), tmp_path / "chunk")
+    (tmp_path / "names").write_text("LOC Oslo\nLOC Lima\nLOC Port Elm\nLOC New Harbour Town\nLOC Far Bay\n")
+    blank = wordbreed.Vectors(["nothing"], np.ones((1, 2)))
+    wordbreed.train_tagger(
+        {"ner": toy_files / "train"},
+        tmp_path / "ner",
+        tiny | {"features": [], "window": 1, "layers": 0},
+        vectors=blank,
+        gazetteers=[tmp_path / "names"],
+        cascade=[tmp_path / "chunk", toy_model("pos")],
+    )
+    shutil.rmtree(tmp_path / "chunk")
+    (tmp_path / "names").unlink()
+    [sentence] = tagged(tmp_path / "ner", "Carla Diaz saw Far Bay .")
+    assert sentence.tags == {"ner": ["B-PER", "E-PER", "O", "B-LOC", "E-LOC", "O"]}
+
+
+def test_a_supplied_column_is_needed_when_tagging(toy_files, tiny, tmp_path):
+    tagger = wordbreed.train_tagger(
+        {"ner": toy_files / "train"}, tmp_path, tiny | {"columns": "pos", "epochs": 1}
+    )
+    assert tagger.needs == ["pos"]
+    with pytest.raises(InputError, match="needs a `pos` tag"):
+        tagged(tmp_path, "Ann saw Bob")
+
+
+def test_a_model_is_replaced_only_on_request_and_a_seed_repeats(toy_files, tiny, tmp_path):
+    def train(seed, **options):
+        wordbreed.train_tagger(
+            {"pos": toy_files / "test"}, tmp_path, tiny | {"epochs": 1, "seed": seed}, **options
+        )
+        return {path.name for path in tmp_path.iterdir()}
+
+    (tmp_path / "notes.txt").write_text("mine")
+    first = train(0)
+    with pytest.raises(SettingsError, match="--force"):
+        train(1)
+    second = train(1, force=True)
+    assert first != second and len(first) == len(second) and "notes.txt" in second
+    assert train(0, force=True) == first
+
+
+def test_a_damaged_or_later_model_is_refused(toy_model, tmp_path):
+    model = shutil.copytree(toy_model("pos"), tmp_path / "pos")
+    next(model.glob("*.onnx")).write_bytes(b"cut")
+    with pytest.raises(InputError, match=r"onnx is missing or damaged"):
+        wordbreed.load_tagger(model)
+    (model / "model.json").write_text(json.dumps({"version": 99}))
+    with pytest.raises(InputError, match="later release"):
+        wordbreed.load_tagger(model)
+    with pytest.raises(InputError, match="no model at"):
+        wordbreed.load_tagger(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"), [(["hiden=3"], "Did you mean hidden"), (["window=4"], "odd")]
+)
+def test_wrong_settings_are_refused_before_any_work(settings, message, tmp_path):
+    with pytest.raises(SettingsError, match=message):
+        wordbreed.train_tagger({"pos": tmp_path / "absent"}, tmp_path / "model", settings)
+
+
+def test_tagging_loads_nothing_heavy_and_leaves_no_telemetry(toy_model, tmp_path):
+    program = (
+        "import sys, wordbreed; list(wordbreed.tag(sys.argv[1], 'Bob saw Ann.'));"
+        "print(*{'torch', 'numba', 'pyarrow', 'pydantic', 'onnxruntime'} & set(sys.modules))"
+    )
+    done = subprocess.run(
+        [sys.executable, "-c", program, toy_model("srl")],
+        env={"HOME": str(tmp_path)},
+        capture_output=True,
+        text=True,
+    )
+    assert done.stdout == "onnxruntime\n", done.stderr
+    assert not list(tmp_path.iterdir())
+
+
+def test_span_tags_taken_as_parts_of_speech_are_refused(toy_files, tmp_path):
+    with pytest.raises(InputError, match="mark spans"):
+        wordbreed.train_tagger({"pos": toy_files / "test"}, tmp_path, columns={"pos": 3})
+
+
+def test_a_mined_gazetteer_has_the_names_seen_more_than_once(toy_model):
+    text = "Carla Diaz saw the dog in Oslo.\nCarla Diaz sold the boat in Oslo. Bob liked the cat.\n"
+    result = CliRunner().invoke(app, ["tagger", "gazetteer", str(toy_model("ner"))], input=text)
+    assert result.stdout == "PER carla diaz\nLOC oslo\n"

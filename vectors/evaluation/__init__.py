@@ -1,0 +1,1 @@
+"""Scoring vectors on similarity, analogies and coverage, and drawing them."""
