@@ -1,6 +1,8 @@
 """How every loop is compiled, and the types that the loops over bytes use."""
 
+import zlib
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numba
@@ -15,8 +17,19 @@ OPTIONS: Any = {"_nrt": False, "error_model": "numpy", "nogil": True}
 _njit: Any = numba.njit
 helper = _njit(**OPTIONS, no_cpython_wrapper=True, no_cfunc_wrapper=True)
 """For a function that only compiled code calls."""
+inlined = _njit(**OPTIONS, no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True)
+"""For one that is called for each word, where passing its arrays would cost more than its work."""
 
 
 def compiled(function: Callable[..., Any]) -> Any:
     """For a function that Python calls. Its machine code is kept on disk."""
     return _njit(function, cache=True, **OPTIONS)
+
+
+def sources_of(module: str, *patterns: str) -> int:
+    """A checksum of the files near a module, for a compiled function to close over.
+
+    numba's cache notices edits to a function's own file alone, but its key covers what it closes over.
+    """
+    paths = [path for pattern in patterns for path in sorted(Path(module).parent.glob(pattern))]
+    return zlib.crc32(b"".join(path.read_bytes() for path in paths))

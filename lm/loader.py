@@ -4,6 +4,7 @@ An engine that samples on its own device gets the next block read and sent while
 """
 
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 
 from ..data.corpus.prepared import Corpus
 from .model.engine import Batches, Engine, SamplingEngine
@@ -11,8 +12,8 @@ from .model.settings import TrainSettings
 from .sampling.order import ReadingOrder
 from .sampling.sampler import Distribution, WindowSampler
 
-FEWEST_SPANS = 512
-WINDOWS_FOR_A_SPAN = 8  # of a batch: a block then lasts about a hundred steps, however large they are
+FEWEST_SPANS, MOST_SPANS = 512, 8192
+WINDOWS_FOR_A_SPAN = 8  # of a batch: a block then lasts about a hundred steps, unless they are huge
 
 
 class Loader:
@@ -20,9 +21,15 @@ class Loader:
         self, corpus: Corpus, settings: TrainSettings, seed: int, offset: float, engine: Engine
     ) -> None:
         self.corpus, self.settings, self.seed, self.offset = corpus, settings, seed, offset
-        self.order = ReadingOrder(corpus, seed, fetch_ahead=isinstance(engine, SamplingEngine))
-        self.spans = max(FEWEST_SPANS, settings.batch // WINDOWS_FOR_A_SPAN)
-        self._sampler = engine.block if isinstance(engine, SamplingEngine) else WindowSampler
+        self.order = ReadingOrder(
+            corpus, seed, fetch_ahead=isinstance(engine, SamplingEngine), threads=settings.threads
+        )
+        self.spans = max(FEWEST_SPANS, min(settings.batch // WINDOWS_FOR_A_SPAN, MOST_SPANS))
+        self._sampler = (
+            engine.block
+            if isinstance(engine, SamplingEngine)
+            else partial(WindowSampler, threads=settings.threads)
+        )
         self._reader = ThreadPoolExecutor(1) if isinstance(engine, SamplingEngine) else None
         self._distributions: dict[int, Distribution] = {}
         self._held: dict[tuple[int, int], Batches] = {}

@@ -92,7 +92,7 @@ class TorchEngine:
             self._update_rows(rows, vectors, row_gradients, vector_rate, decay)
             for name, gradient in zip(DENSE, gradients, strict=True):
                 self._update_dense(name, gradient, output_rate if name == "output" else hidden_rate)
-            mean: Tensor = losses.mean(1)
+            mean: Tensor = losses.mean()
         return mean
 
     def _update_rows(

@@ -71,7 +71,7 @@ class Trainer:
             )
             self.position = Position(number, first + count, taken + count)
             done += count
-            yield losses.mean(axis=1, dtype=np.float64)
+            yield losses.astype(np.float64)
 
     def validate(self, size: int) -> list[float]:
         return ValidationSet.held_out(self.corpus, size).losses(self.engine, self.shape.window)

@@ -1,7 +1,7 @@
 """The memory that the kernels work in: padded to whole vectors, aligned, and allocated once.
 
-The hidden layer is split in two `Layer`s, one over the context words and one over the centre word, so
-that a further negative costs no second pass over the context. Each thread has a `Lane` of scratch space.
+The hidden layer is a sum of one projection for each position of the window. Those of the common words are
+computed once a step, and their gradients are summed before they go back through the layer.
 """
 
 from typing import NamedTuple
@@ -14,42 +14,74 @@ from .simd import LANES
 
 Floats = NDArray[np.float32]
 Ints = NDArray[np.int32]
+Flags = NDArray[np.uint8]
 
-CHUNK = 128  # windows that go through the network together: their activations stay in the L2 cache
-SCATTER_ROWS = 16  # input gradients made at a time: they stay in the L1 cache
 PACKED = LANES * PER_CELL
+SLICE = 512  # windows that a thread takes at a time
+WORD_BLOCK = 96  # common words that a thread takes at a time: whole tiles of the products
+WINDOWS_FOR_A_COMMON_WORD, MOST_COMMON_BYTES = 32, 12 << 20
+SLACK = 16  # rows, since the products round up to whole tiles
 
 
-class Layer(NamedTuple):
-    weights: Floats  # [value, Adam's mean, Adam's square], inputs, hidden
-    gradients: Floats  # lane, inputs, hidden
-    along: Floats  # the weights' cells, packed along the hidden units
-    forward: Floats  # cells: inputs, hidden
-    backward: Floats  # cells: hidden, inputs
-    inputs: int  # rows in use; the two after them are the bias and the output weights, in the centre layer
-    stride: int  # rows from one word of the window to the next
+class CpuNetwork(NamedTuple):
+    table: Floats
+    squares: Floats
+    hidden: Floats  # [value, Adam's mean, Adam's square], position * table's width + dimension, unit
+    top: Floats  # [value, mean, square], [output weights, hidden bias], unit
+    forward: Floats  # the products' copy of each position's weights. Cells: dimension, unit
+    backward: Floats  # the same times the output weights, transposed. Cells: unit, dimension
+    bounds: Floats  # for each block of `hidden`, the largest gradient that a window can give a dimension
+    old_output: Floats  # the output weights that the step's gradients belong to
+    dimensions: int
+    units: int
 
 
-class Pass(NamedTuple):
-    """One layer's activations and gradients for a chunk. Every array has the lane as its first axis."""
+class Gradients(NamedTuple):
+    """What each thread has summed in this step. The sums are exact, so their order does not matter."""
 
-    words: Ints
+    common: Floats  # thread, word * window + position, unit: int32s
+    common_used: Flags
+    rare: Floats  # thread, slot, dimension: int32s
+    slots: Ints  # thread, word: 0 for none
+    slots_used: Ints
+    rare_used: NDArray[np.uint64]  # thread: a bit for each word
+    dense: NDArray[np.float64]  # thread, row of `hidden` or then of `top`, unit: whole numbers
+    dense_used: Flags
+    common_words: int
+    common_scale: float
+
+
+class Totals(NamedTuple):
+    """The whole step's gradients. The rows' are kept only while other processes add theirs."""
+
+    dense: Floats
+    rows: Floats
+    touched: Flags
+
+
+class Scratch(NamedTuple):
+    """Every array but `projections` has the thread as its first axis."""
+
+    projections: Floats  # the common words' by word and position, then each thread's of a slice's rare words
+    places: Ints  # for each word of a slice, its row of `projections`
+    words: Ints  # by position, the rare words to project, or to send gradients to
+    counts: Ints  # by position
     inputs: Floats  # cells
-    sums: Floats
-    slopes: Floats  # the loss's gradient at `sums`, before the output weights
-    active: Ints  # the rows whose gradient is not zero
-    slopes_along: Floats
-    slopes_across: Floats
     inputs_across: Floats
-    input_slopes: Floats
-
-
-class RowGradients(NamedTuple):
-    """A batch's summed gradient for each distinct word. Every array has the lane as its first axis."""
-
-    slots: Ints  # by word; 0 for none
-    words: Ints  # by slot; slot 0 holds the number in use
-    sums: Floats
+    sum_gradients: Floats  # by position, the gradients at the projections of `words`. Cells
+    sum_gradients_across: Floats
+    input_gradients: Floats
+    block_gradients: Floats
+    dense_gradients: Floats
+    losses: Floats
+    context: Floats  # the rest hold one group
+    candidates: Floats  # its centres, then its negatives
+    context_gradients: Floats
+    candidate_gradients: Floats
+    by_unit: Floats  # the negatives' projections, one to a SIMD lane
+    scores: Floats
+    negatives: Floats  # their rows, then 1 for those that exist
+    violators: Ints  # for each window: how many negatives violate its margin, and then which
 
 
 def round_up(size: int, multiple: int) -> int:
@@ -64,41 +96,74 @@ def floats(*shape: int) -> Floats:
     return memory[start : start + size].reshape(shape)
 
 
-def new_layer(words: int, dimensions: int, hidden: int, lanes: int) -> Layer:
-    stride = round_up(dimensions, PER_CELL)
-    rows, columns = round_up(words * stride, PACKED), round_up(hidden, LANES)
-    cells = round_up(hidden, PACKED) // PER_CELL
-    return Layer(
-        weights=floats(3, rows, columns),
-        gradients=floats(lanes, rows, columns),
-        along=floats(rows, cells),
-        forward=floats(rows // PER_CELL, cells * PER_CELL),
-        backward=floats(cells, rows),
-        inputs=words * stride,
-        stride=stride,
+def new_network(rows: int, window: int, dimensions: int, units: int) -> CpuNetwork:
+    width, columns = round_up(dimensions, PACKED), round_up(units, PACKED)
+    return CpuNetwork(
+        table=floats(rows, width),
+        squares=floats(rows),
+        hidden=floats(3, window * width, columns),
+        top=floats(3, 2, columns),
+        forward=floats(window, width // PER_CELL, columns),
+        backward=floats(window, columns // PER_CELL, width),
+        bounds=floats(window * width // PACKED),
+        old_output=floats(1, columns),
+        dimensions=dimensions,
+        units=units,
     )
 
 
-def new_pass(layer: Layer, rows: int, lanes: int) -> Pass:
-    rows = round_up(rows, LANES) + LANES
-    inputs, hidden = layer.weights.shape[1] + PACKED, layer.forward.shape[1]
-    return Pass(
-        words=np.zeros((lanes, rows, layer.inputs // layer.stride), np.int32),
-        inputs=floats(lanes, rows, inputs // PER_CELL),
-        sums=floats(lanes, rows, layer.weights.shape[2]),
-        slopes=floats(lanes, rows, hidden),
-        active=np.zeros((lanes, rows), np.int32),
-        slopes_along=floats(lanes, rows, hidden // PER_CELL),
-        slopes_across=floats(lanes, rows // PER_CELL, hidden),
-        inputs_across=floats(lanes, rows // PER_CELL, inputs + LANES),
-        input_slopes=floats(lanes, SCATTER_ROWS, inputs),
+def groups_in_slice(group: int) -> int:
+    return max(SLICE // group, 1)
+
+
+def new_gradients(net: CpuNetwork, batch: int, negatives: int, threads: int) -> Gradients:
+    """`negatives` counts the whole batch's. Pages that are never written cost no memory."""
+    (rows, width), window, columns = net.table.shape, len(net.forward), round_up(net.units, LANES)
+    most = min(batch // WINDOWS_FOR_A_COMMON_WORD, MOST_COMMON_BYTES // (4 * window * columns))
+    common = min(most // WORD_BLOCK * WORD_BLOCK, rows)
+    return Gradients(
+        common=floats(threads, common * window, columns),
+        common_used=np.zeros((threads, round_up(common * window, 64)), np.uint8),
+        rare=floats(threads, min(batch * window + negatives, rows) + 1, width),
+        slots=np.zeros((threads, round_up(rows, 64)), np.int32),
+        slots_used=np.zeros((threads, LANES), np.int32),
+        rare_used=np.zeros((threads, round_up(rows, 512) // 64), np.uint64),
+        dense=np.zeros((threads, window * width + 2, net.top.shape[2])),
+        dense_used=np.zeros((threads, 64), np.uint8),
+        common_words=common,
+        common_scale=2.0 ** min(30 - batch.bit_length(), 20),  # no window's gradient is above 1
     )
 
 
-def new_row_gradients(table: Floats, most_words: int, lanes: int) -> RowGradients:
-    slots = round_up(min(most_words, len(table)) + 2, LANES)
-    return RowGradients(
-        slots=np.zeros((lanes, round_up(len(table), LANES)), np.int32),
-        words=np.zeros((lanes, slots), np.int32),
-        sums=floats(lanes, slots, table.shape[1]),
+def new_totals(net: CpuNetwork, *, shared: bool) -> Totals:
+    rows = len(net.table) if shared else 0
+    dense = floats(net.hidden.shape[1] + 2, net.top.shape[2])
+    return Totals(dense, floats(rows, net.table.shape[1]), np.zeros(rows, np.uint8))
+
+
+def new_scratch(net: CpuNetwork, common_words: int, group: int, each: int, threads: int) -> Scratch:
+    width, window, packed = net.table.shape[1], len(net.forward), net.top.shape[2]
+    columns, groups, lanes = round_up(net.units, LANES), groups_in_slice(group), round_up(each, LANES)
+    most = round_up(max(groups * (group + each), WORD_BLOCK) + SLACK, LANES)  # words at one position
+    return Scratch(
+        projections=floats(round_up(common_words, WORD_BLOCK) * window + threads * window * most, columns),
+        places=np.zeros((threads, window, most), np.int32),
+        words=np.zeros((threads, window, most), np.int32),
+        counts=np.zeros((threads, round_up(window, LANES)), np.int32),
+        inputs=floats(threads, most, width // PER_CELL),
+        inputs_across=floats(threads, most // PER_CELL, width),
+        sum_gradients=floats(threads, window, most, packed // PER_CELL),
+        sum_gradients_across=floats(threads, most // PER_CELL, packed),
+        input_gradients=floats(threads, most, width),
+        block_gradients=floats(threads, WORD_BLOCK, width),
+        dense_gradients=floats(threads, width + SLACK, packed),
+        losses=floats(threads, most),
+        context=floats(threads, group + 4, columns),
+        candidates=floats(threads, group + lanes, columns),
+        context_gradients=floats(threads, 3, packed),
+        candidate_gradients=floats(threads, 1 + each, packed),
+        by_unit=floats(threads, columns, lanes),
+        scores=floats(threads, round_up(group, 4), lanes),
+        negatives=floats(threads, 2, lanes),
+        violators=np.zeros((threads, group, 1 + each), np.int32),
     )

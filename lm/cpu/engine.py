@@ -1,95 +1,107 @@
 """A state laid out for the CPU kernels, and the threads that run them."""
 
-from concurrent.futures import ThreadPoolExecutor
-
 import numpy as np
 
+from ...infra.threads import in_parts
+from ..model.engine import Exchange
 from ..model.settings import TrainSettings
 from ..model.state import Weights
 from .buffers import (
-    CHUNK,
-    PACKED,
     Floats,
+    Gradients,
     Ints,
-    Layer,
-    floats,
-    new_layer,
-    new_pass,
-    new_row_gradients,
-    round_up,
+    Scratch,
+    groups_in_slice,
+    new_gradients,
+    new_network,
+    new_scratch,
+    new_totals,
 )
-from .pairs import new_pairs
-from .simd import LANES
-from .step import Network, Scratch, run_lane
+from .scheduling import new_counters
+from .step import APPLYING, MEASURING, PACKING, TRAINING, run_phases
 
-NO_STEPS = np.zeros((0, 4), np.float32)
+NO_RATES = np.zeros((0, 4), np.float32)
 
 
 class CpuEngine:
     name = "numba"
     fallback: str | None = None
 
-    def __init__(self, weights: Weights, settings: TrainSettings) -> None:
-        self.settings, self.shape = settings, weights.shape
-        window, dimensions, hidden = self.shape.window, self.shape.dimensions, self.shape.hidden
-        lanes, columns = settings.threads, round_up(dimensions, PACKED)
-        self.net = Network(
-            table=floats(len(weights.table), columns),
-            squares=weights.squares.copy(),
-            in_use=floats(1, columns),
-            context=new_layer(window - 1, dimensions, hidden, lanes),
-            centre=new_layer(1, dimensions, hidden, lanes),
-            top=floats(3, 2, round_up(hidden, LANES)),
-            hidden=hidden,
-        )
-        self.net.table[:, :dimensions] = weights.table
-        self.net.in_use[:, :dimensions] = 1
-        self._by_word(self.net.context)[:] = np.delete(weights.hidden, window // 2, axis=1)
-        self._by_word(self.net.centre)[:, 0] = weights.hidden[:, window // 2]
-        self.net.top[:, 0, :hidden], self.net.top[:, 1, :hidden] = weights.output, weights.bias
-        self.scratch: dict[tuple[int, ...], Scratch] = {}
-        self.pool = ThreadPoolExecutor(lanes)
+    def __init__(self, weights: Weights, settings: TrainSettings, exchange: Exchange | None = None) -> None:
+        self.shape, self.exchange = weights.shape, exchange
+        self.threads, self.adaptive = max(settings.threads, 1), settings.optimiser == "adaptive"
+        dimensions, units = self.shape.dimensions, self.shape.hidden
+        self.net = net = new_network(len(weights.table), self.shape.window, dimensions, units)
+        net.table[:, :dimensions], net.squares[:] = weights.table, weights.squares
+        self._hidden()[:] = weights.hidden
+        net.top[:, 0, :units], net.top[:, 1, :units] = weights.output, weights.bias
+        self.totals = new_totals(net, shared=exchange is not None)
+        self._buffers: dict[tuple[int, ...], tuple[Gradients, Scratch]] = {}
+        self._packed = False
 
     def weights(self) -> Weights:
-        centre = self._by_word(self.net.centre)[:, 0]
         return Weights(
             table=self.net.table[:, : self.shape.dimensions].copy(),
             squares=self.net.squares.copy(),
-            hidden=np.insert(self._by_word(self.net.context), self.shape.window // 2, centre, axis=1),
+            hidden=self._hidden().copy(),
             bias=self.net.top[:, 1, : self.shape.hidden].copy(),
             output=self.net.top[:, 0, : self.shape.hidden].copy(),
         )
 
     def train(self, windows: Ints, negatives: Ints, rates: Floats) -> Floats:
-        """One step for each batch; the loss of each window before its step."""
-        work = self._scratch(windows.shape[1], *negatives.shape[1:])
-        losses, counter = np.empty(windows.shape[:2], np.float32), np.zeros(LANES, np.int32)
-        rest = (counter, windows, negatives, rates, self.settings.optimiser == "adaptive", losses)
-        others = [
-            self.pool.submit(run_lane, self.net, work, n, *rest) for n in range(1, self.settings.threads)
-        ]
-        run_lane(self.net, work, 0, *rest)
-        for other in others:
-            other.result()
-        return losses
+        (steps, batch, _), groups = windows.shape, negatives.shape[1]
+        sums = np.empty((steps, -(-groups // groups_in_slice(batch // groups))), np.float32)
+        if self.exchange is None:
+            self._run(TRAINING, windows, negatives, rates, sums)
+        else:
+            for step in (slice(number, number + 1) for number in range(steps)):
+                given = windows[step], negatives[step], rates[step], sums[step]
+                self._run(TRAINING, *given)
+                self.exchange(
+                    self.totals.rows[:, : self.shape.dimensions], self.totals.touched, self.totals.dense
+                )
+                self._run(APPLYING, *given)
+                self.totals.touched[:] = 0
+        means: Floats = (sums.sum(axis=1, dtype=np.float64) / batch).astype(np.float32)
+        return means
 
     def losses(self, windows: Ints, negatives: Ints) -> Floats:
-        return self.train(windows, negatives, NO_STEPS)
+        # No weight changes, so all the batches make one.
+        losses = np.empty(windows.shape[:2], np.float32)
+        as_one = (each.reshape(1, -1, each.shape[2]) for each in (windows, negatives))
+        self._run(MEASURING, next(as_one), next(as_one), NO_RATES, losses.reshape(1, -1))
+        return losses
 
-    def _by_word(self, layer: Layer) -> Floats:
-        """A view of a layer's weights without their padding."""
-        words = layer.weights[:, : layer.inputs].reshape(3, -1, layer.stride, layer.weights.shape[2])
-        return words[:, :, : self.shape.dimensions, : self.shape.hidden]
+    def _hidden(self) -> Floats:
+        """A view of the hidden weights without their padding."""
+        by_position = self.net.hidden.reshape(3, self.shape.window, self.net.table.shape[1], -1)
+        return by_position[:, :, : self.shape.dimensions, : self.shape.hidden]
 
-    def _scratch(self, batch: int, groups: int, negatives: int) -> Scratch:
-        if (batch, groups, negatives) not in self.scratch:
-            net, lanes, group = self.net, self.settings.threads, batch // groups
-            rows = max(CHUNK, group)
-            self.scratch[batch, groups, negatives] = Scratch(
-                context=new_pass(net.context, rows, lanes),
-                candidates=new_pass(net.centre, rows + rows // group * negatives, lanes),
-                pairs=new_pairs(net.hidden, group, negatives, lanes),
-                rows=new_row_gradients(net.table, batch * self.shape.window + groups * negatives, lanes),
-                top_gradients=floats(lanes, 2, net.top.shape[2]),
+    def _run(self, phases: np.ndarray, windows: Ints, negatives: Ints, rates: Floats, losses: Floats) -> None:
+        batch, (groups, each) = windows.shape[1], negatives.shape[1:]
+        threads = min(self.threads, -(-groups // groups_in_slice(batch // groups)))
+        if (batch, groups, each) not in self._buffers:
+            sums = new_gradients(self.net, batch, groups * each, threads)
+            self._buffers[batch, groups, each] = (
+                sums,
+                new_scratch(self.net, sums.common_words, batch // groups, each, threads),
             )
-        return self.scratch[batch, groups, negatives]
+        if not self._packed:
+            self._packed = True
+            self._run(PACKING, windows[:1], negatives[:1], rates, losses)
+        sums, work = self._buffers[batch, groups, each]
+        counters = new_counters(len(windows) * len(phases))
+        given = (
+            self.net,
+            sums,
+            self.totals,
+            work,
+            phases,
+            counters,
+            windows,
+            negatives,
+            rates,
+            self.adaptive,
+            losses,
+        )
+        in_parts(threads, threads, lambda thread, _: run_phases(*given, thread), least=1)

@@ -1,85 +1,77 @@
-"""One half of the hidden layer: from words to sums, and from the sums' gradients back to the words."""
+"""One position of the hidden layer: from words to their projections, and gradients back to the words."""
 
-from ...infra.jit import helper
-from .buffers import PACKED, SCATTER_ROWS, Floats, Layer, Pass, RowGradients
-from .products import PER_CELL, add_transposed_product, multiply, pack_across, pack_along
-from .simd import LANES, add_to, load, prefetch, splat, store
+import numpy as np
+from numpy.typing import NDArray
 
-PREFETCH_AHEAD = 24  # words
+from ...infra.jit import helper, inlined
+from .buffers import PACKED, CpuNetwork, Floats, Gradients, Ints, Scratch
+from .products import PER_CELL, multiply, multiply_transposed, pack_across, pack_along
+from .simd import LANES, prefetch, splat, store
 
-
-@helper
-def forward(table: Floats, layer: Layer, work: Pass, lane: int, rows: int) -> None:
-    words, inputs = work.words[lane], work.inputs[lane]
-    width = words.shape[1]
-    ahead = PREFETCH_AHEAD // width + 1
-    for row in range(rows):
-        later = min(row + ahead, rows - 1)
-        for place in range(width):
-            for column in range(0, layer.stride, LANES):
-                prefetch(table, words[later, place], column)
-            # A word's padding spills over the next word's place, which is written after it.
-            for column in range(0, layer.stride, PACKED):
-                cell = (place * layer.stride + column) // PER_CELL
-                pack_along(table, words[row, place], column, inputs, row, cell)
-    sums = work.sums[lane]
-    multiply(inputs, 0, rows, layer.forward, layer.inputs // PER_CELL, sums, sums.shape[1])
+PREFETCH_AHEAD = 12  # words
+DENSE_SCALE = 2.0**20  # float64 sums of whole numbers are exact up to 2**53
 
 
 @helper
-def backward(
-    layer: Layer, output: Floats, hidden: int, work: Pass, lane: int, rows: int, gradients: RowGradients
-) -> None:
-    """Add the gradients of the first `rows` active rows to the lane's sums for the batch."""
-    active, slopes, along = work.active[lane], work.slopes[lane], work.slopes_along[lane]
-    inputs, inputs_across, slopes_across = (
-        work.inputs[lane],
-        work.inputs_across[lane],
-        work.slopes_across[lane],
+def _gather(table: Floats, words: Ints, count: int, inputs: Floats) -> None:
+    for index in range(count):
+        later = words[min(index + PREFETCH_AHEAD, count - 1)]
+        for column in range(0, table.shape[1], LANES):
+            prefetch(table, later, column)
+        for column in range(0, table.shape[1], PACKED):
+            pack_along(table, words[index], column, inputs, index, column // PER_CELL)
+
+
+@helper
+def project(net: CpuNetwork, position: int, words: Ints, count: int, inputs: Floats, out: Floats) -> None:
+    """Multiply the vectors of the first `count` words by one position's weights."""
+    _gather(net.table, words, count, inputs)
+    depth = (net.dimensions + PER_CELL - 1) // PER_CELL
+    multiply(inputs, count, net.forward[position], depth, out, out.shape[1])
+
+
+@inlined
+def keep_gradient(source: Floats, row: int, work: Scratch, thread: int, position: int, word: int) -> None:
+    """Queue the gradient at one projection for `backpropagate`."""
+    index, target = work.counts[thread, position], work.sum_gradients[thread, position]
+    work.words[thread, position, index], work.counts[thread, position] = word, index + 1
+    for column in range(0, source.shape[1], PACKED):
+        pack_along(source, row, column, target, index, column // PER_CELL)
+
+
+@helper
+def backpropagate(net: CpuNetwork, sums: Gradients, work: Scratch, thread: int, position: int) -> None:
+    """Add the queue's gradients to the weights' sums, and leave its words' in `input_gradients`."""
+    count, along, inputs = (
+        work.counts[thread, position],
+        work.sum_gradients[thread, position],
+        work.inputs[thread],
     )
-    for index in range(rows):
-        row = active[index]
-        for column in range(0, hidden, LANES):
-            store(slopes, row, column, load(slopes, row, column) * load(output, 0, column))
-        for column in range(0, hidden, PACKED):
-            pack_along(slopes, row, column, along, index, column // PER_CELL)
-    # An odd row out is paired with one of zeros.
-    active[rows] = 0
+    _gather(net.table, work.words[thread, position], count, inputs)
+    left, right, depth = inputs, along, (count + PER_CELL - 1) // PER_CELL
+    if PER_CELL > 1:  # the product over the words needs them in pairs, and an odd one out gets zeros
+        left, right = work.inputs_across[thread], work.sum_gradients_across[thread]
+        _pair_rows(inputs, count, left)
+        _pair_rows(along, count, right)
+    dense, width = work.dense_gradients[thread], net.table.shape[1]
+    multiply_transposed(left, net.dimensions, right, depth, dense, net.units)
+    add_exactly(dense[: net.dimensions], sums.dense[thread, position * width :])
+    depth = (net.units + PER_CELL - 1) // PER_CELL
+    multiply(along, count, net.backward[position], depth, work.input_gradients[thread], width)
+
+
+@helper
+def _pair_rows(along: Floats, count: int, across: Floats) -> None:
     for cell in range(0, along.shape[1], LANES):
-        store(along, rows, cell, splat(0.0))
-    pairs = (rows + PER_CELL - 1) // PER_CELL
-    for pair in range(pairs):
-        index = pair * PER_CELL
+        store(along, count, cell, splat(0.0))
+    for row in range(0, count, 2):
         for cell in range(0, along.shape[1], LANES):
-            pack_across(along, index, index + 1, cell, slopes_across, pair)
-        for cell in range(0, layer.inputs // PER_CELL, LANES):
-            pack_across(inputs, active[index], active[index + 1], cell, inputs_across, pair)
-    add_transposed_product(
-        inputs_across, 0, layer.inputs, slopes_across, pairs, layer.gradients[lane], hidden
-    )
+            pack_across(along, row, row + 1, cell, across, row // 2)
 
-    words, input_slopes = work.words[lane], work.input_slopes[lane]
-    slots, owners, sums = gradients.slots[lane], gradients.words[lane], gradients.sums[lane]
-    depth = (hidden + PER_CELL - 1) // PER_CELL
-    used = owners[0]
-    for first in range(0, rows, SCATTER_ROWS):
-        count = min(SCATTER_ROWS, rows - first)
-        # Slots are found first, and without a branch, so that their sums arrive while the product runs.
-        for index in range(first, first + count):
-            for place in range(words.shape[1]):
-                word = words[active[index], place]
-                slot = slots[word]
-                new = slot == 0
-                owners[used + 1] = word
-                used += new
-                slot += new * used
-                slots[word] = words[active[index], place] = slot
-                for column in range(0, layer.stride, LANES):
-                    prefetch(sums, slot, column)
-        multiply(along, first, count, layer.backward, depth, input_slopes, layer.inputs)
-        for row in range(count):
-            for place in range(words.shape[1]):
-                slot = words[active[first + row], place]
-                for column in range(0, layer.stride, LANES):
-                    add_to(sums, slot, column, load(input_slopes, row, place * layer.stride + column))
-    owners[0] = used
+
+@helper
+def add_exactly(values: Floats, sums: NDArray[np.float64]) -> None:
+    for row in range(len(values)):
+        source, target = values[row], sums[row]
+        for column in range(len(source)):
+            target[column] += np.rint(source[column] * np.float32(DENSE_SCALE))

@@ -3,15 +3,14 @@
 A pair's hidden units are HardTanh(context sums + candidate sums), so pairs need no matrix product.
 """
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.cpython.unsafe.numbers import trailing_zeros
 
-from ...infra.jit import helper
-from .buffers import Floats, Ints, floats, round_up
+from ...infra.jit import helper, inlined
+from .buffers import Floats, Ints
 from .simd import (
     FLOATS,
     INT64,
@@ -25,28 +24,10 @@ from .simd import (
     splat,
     store,
     total,
+    trailing_zeros,
     transpose,
     where_less,
 )
-
-
-class Pairs(NamedTuple):
-    """Scratch space for a group. Every array has the lane as its first axis."""
-
-    by_unit: Floats  # hidden, negatives: the negatives' sums, one to a vector lane
-    scores: Floats  # windows, negatives
-    words: Floats  # the negatives' rows, then 1 for those that exist
-    violators: Ints
-
-
-def new_pairs(hidden: int, group: int, negatives: int, lanes: int) -> Pairs:
-    columns = round_up(negatives, LANES)
-    return Pairs(
-        by_unit=floats(lanes, round_up(hidden, LANES), columns),
-        scores=floats(lanes, round_up(group, 4), columns),
-        words=floats(lanes, 2, columns),
-        violators=np.zeros((lanes, columns + LANES), np.int32),
-    )
 
 
 @emits(types.int64)
@@ -59,10 +40,15 @@ def positive_lanes(builder: Any, value: Any) -> Any:
 
 @helper
 def score_negatives(
-    context: Floats, candidates: Floats, count: int, output: Floats, hidden: int, pairs: Pairs, lane: int
+    context: Floats,
+    candidates: Floats,
+    count: int,
+    output: Floats,
+    hidden: int,
+    by_unit: Floats,
+    scores: Floats,
 ) -> None:
     """Score each window of `context` with each of the first `count` candidates."""
-    by_unit, scores = pairs.by_unit[lane], pairs.scores[lane]
     for first in range(0, count, LANES):
         for unit in range(0, hidden, LANES):
             transpose(candidates, first, unit, by_unit, unit, first)
@@ -81,7 +67,7 @@ def score_negatives(
             store(scores, row + 3, first, d)
 
 
-@helper
+@inlined
 def find_violators(
     margin: float, word: int, scores: Floats, row: int, words: Floats, violators: Ints
 ) -> tuple[int, float]:
@@ -95,13 +81,13 @@ def find_violators(
         losses = losses + loss
         lanes = positive_lanes(loss)
         while lanes:
-            violators[count] = first + trailing_zeros(lanes)  # type: ignore[call-arg]
+            violators[count] = first + trailing_zeros(lanes)
             count += 1
             lanes &= lanes - 1
     return count, total(losses)
 
 
-@helper
+@inlined
 def score(context: Floats, centres: Floats, row: int, output: Floats) -> float:
     sums = splat(0.0)
     for unit in range(0, context.shape[1], LANES):
@@ -111,7 +97,7 @@ def score(context: Floats, centres: Floats, row: int, output: Floats) -> float:
     return total(sums)  # type: ignore[no-any-return]
 
 
-@helper
+@inlined
 def differentiate(
     context: Floats,
     candidates: Floats,
@@ -119,26 +105,27 @@ def differentiate(
     first_negative: int,
     violators: Ints,
     count: int,
-    context_slopes: Floats,
-    candidate_slopes: Floats,
-    top_gradients: Floats,
+    context_gradients: Floats,
+    candidate_gradients: Floats,
 ) -> None:
-    """The gradient of one window's loss: the mean over its `count` violators."""
-    weight = np.float32(1 / count)
-    one, each, together = splat(1.0), splat(weight), splat(-weight * count)
+    """Find the gradient of one window's loss, the mean over its `count` violators, before the output weights.
+
+    Row 0 of each result is set to the context's and the centre's. The gradients of the output weights and
+    the bias are added to the context's further rows, and the negatives' to the candidates'.
+    """
+    one, zero, weight, whole = splat(1.0), splat(0.0), splat(np.float32(1 / count)), splat(np.float32(count))
     for unit in range(0, context.shape[1], LANES):
         shared = load(context, row, unit)
         sums = shared + load(candidates, row, unit)
-        slope = where_less(magnitude(sums), one, together)
-        store(candidate_slopes, row, unit, slope)
-        output_slope = hard_tanh(sums) * together
+        store(candidate_gradients, 0, unit, where_less(magnitude(sums), one, zero - one))
+        # Whole numbers until the end, so that what cancels leaves exactly nothing.
+        passed, activity = where_less(magnitude(sums), one, zero - whole), hard_tanh(sums) * (zero - whole)
         for index in range(np.uint64(count)):
-            negative = first_negative + violators[index]
-            sums = shared + load(candidates, negative, unit)
-            passed = where_less(magnitude(sums), one, each)
-            add_to(candidate_slopes, negative, unit, passed)
-            slope = slope + passed
-            output_slope = fma(hard_tanh(sums), each, output_slope)
-        store(context_slopes, row, unit, slope)
-        add_to(top_gradients, 0, unit, output_slope)
-        add_to(top_gradients, 1, unit, slope)
+            negative = violators[index]
+            sums = shared + load(candidates, first_negative + negative, unit)
+            add_to(candidate_gradients, 1 + negative, unit, where_less(magnitude(sums), one, weight))
+            passed = passed + where_less(magnitude(sums), one, one)
+            activity = activity + hard_tanh(sums)
+        store(context_gradients, 0, unit, passed * weight)
+        add_to(context_gradients, 1, unit, activity * weight)
+        add_to(context_gradients, 2, unit, passed * weight)

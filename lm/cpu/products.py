@@ -15,8 +15,8 @@ from .simd import (
     CPU_FEATURES,
     CPU_NAME,
     FLOATS,
-    INT32,
     INT64,
+    INTS,
     LANES,
     Matrix,
     call,
@@ -30,9 +30,9 @@ from .simd import (
 BFLOAT16 = "+avx512bf16" in CPU_FEATURES and CPU_NAME.startswith("znver")
 PER_CELL = 2 if BFLOAT16 else 1
 # The largest tile of sums that stays in registers.
-TILE_ROWS, TILE_VECTORS = (8, 3) if "+avx512f" in CPU_FEATURES else (4, 1)
+TILE_ROWS, TILE_VECTORS = (8, 3) if "+avx512f" in CPU_FEATURES else (6, 1)
 
-HALVES, CELLS = ir.VectorType(ir.IntType(16), 2 * LANES), ir.VectorType(INT32, LANES)
+HALVES = ir.VectorType(ir.IntType(16), 2 * LANES)
 
 
 @emits(types.void)
@@ -65,7 +65,7 @@ def pack_across(
 def _emit_dot(builder: Any, first: Any, second: Any, sums: Any) -> Any:
     if not BFLOAT16:
         return emit_fma(builder, first, second, sums)
-    operands = (builder.bitcast(operand, CELLS) for operand in (first, second))
+    operands = (builder.bitcast(operand, INTS) for operand in (first, second))
     return call(builder, "llvm.x86.avx512bf16.dpbf16ps.512", FLOATS, sums, *operands)
 
 
@@ -73,15 +73,12 @@ def _tile(vectors: int, *, transposed: bool) -> Any:
     places = [(down, across * LANES) for down in range(TILE_ROWS) for across in range(vectors)]
 
     @emits(types.void)
-    def tile(
-        builder: Any, a: Matrix, a_row: Any, b: Matrix, depth: Any, out: Matrix, row: Any, column: Any
-    ) -> None:
-        starts = {place: out.load(row, column, *place) if transposed else FLOATS(None) for place in places}
-        sums = {place: cgutils.alloca_once_value(builder, start) for place, start in starts.items()}
+    def tile(builder: Any, a: Matrix, b: Matrix, depth: Any, out: Matrix, row: Any, column: Any) -> None:
+        sums = {place: cgutils.alloca_once_value(builder, FLOATS(None)) for place in places}
         with cgutils.for_range(builder, depth, intp=INT64) as loop:
             right = {across: b.load(loop.index, column, 0, across) for _, across in places[:vectors]}
             for down in range(TILE_ROWS):
-                cell = a.at(loop.index, a_row, 0, down) if transposed else a.at(a_row, loop.index, down)
+                cell = a.at(loop.index, row, 0, down) if transposed else a.at(row, loop.index, down)
                 left = emit_splat(builder, builder.load(cell))
                 for across, value in right.items():
                     place = sums[down, across]
@@ -96,7 +93,7 @@ def _product(*, transposed: bool) -> Any:
     narrow, middle, wide = (_tile(min(n, TILE_VECTORS), transposed=transposed) for n in (1, 2, 3))
 
     @helper
-    def product(a: Any, first: int, rows: int, b: Any, depth: int, out: Any, columns: int) -> None:
+    def product(a: Any, rows: int, b: Any, depth: int, out: Any, columns: int) -> None:
         column = 0
         while column < columns:
             left = (columns - column + LANES - 1) // LANES
@@ -104,11 +101,11 @@ def _product(*, transposed: bool) -> Any:
             vectors = min(2 if left == 4 else left, TILE_VECTORS)
             for row in range(0, rows, TILE_ROWS):
                 if vectors == 3:
-                    wide(a, first + row, b, depth, out, row, column)
+                    wide(a, b, depth, out, row, column)
                 elif vectors == 2:
-                    middle(a, first + row, b, depth, out, row, column)
+                    middle(a, b, depth, out, row, column)
                 else:
-                    narrow(a, first + row, b, depth, out, row, column)
+                    narrow(a, b, depth, out, row, column)
             column += vectors * LANES
 
     return product
@@ -116,6 +113,6 @@ def _product(*, transposed: bool) -> Any:
 
 # Both round `rows` and `columns` up to whole tiles, so the matrices need that much room.
 multiply = _product(transposed=False)
-"""out[:rows, :columns] = a[first : first + rows, :depth] @ b[:depth, :columns]"""
-add_transposed_product = _product(transposed=True)
-"""out[:rows, :columns] += a[:depth, first : first + rows].T @ b[:depth, :columns]"""
+"""out[:rows, :columns] = a[:rows, :depth] @ b[:depth, :columns]"""
+multiply_transposed = _product(transposed=True)
+"""out[:rows, :columns] = a[:depth, :rows].T @ b[:depth, :columns]"""

@@ -22,7 +22,7 @@ _, CPU_NAME, _features = cpu_target.target_context.codegen().magic_tuple()
 CPU_FEATURES = _features.split(",")
 
 FLOAT, INT32, INT64 = ir.FloatType(), ir.IntType(32), ir.IntType(64)
-FLOATS = ir.VectorType(FLOAT, LANES)
+FLOATS, INTS = ir.VectorType(FLOAT, LANES), ir.VectorType(INT32, LANES)
 
 
 class VectorType(types.Type):
@@ -128,10 +128,31 @@ def add_to(builder: Any, matrix: Matrix, row: Any, column: Any, value: Any) -> N
     matrix.store(builder.fadd(matrix.load(row, column), value), row, column)
 
 
+@emits(vector)
+def to_integers(builder: Any, value: Any) -> Any:
+    """Round to int32s, which travel in a vector of floats and are added by `add_integers`."""
+    return builder.bitcast(builder.fptosi(call(builder, "llvm.rint.v16f32", FLOATS, value), INTS), FLOATS)
+
+
+@emits(vector)
+def from_integers(builder: Any, value: Any) -> Any:
+    return builder.sitofp(builder.bitcast(value, INTS), FLOATS)
+
+
+@emits(vector)
+def add_integers(builder: Any, first: Any, second: Any) -> Any:
+    return builder.bitcast(builder.add(builder.bitcast(first, INTS), builder.bitcast(second, INTS)), FLOATS)
+
+
 @emits(types.void)
 def prefetch(builder: Any, matrix: Matrix, row: Any, column: Any) -> None:
     address = builder.bitcast(matrix.at(row, column), cgutils.voidptr_t)
     call(builder, "llvm.prefetch.p0", ir.VoidType(), address, INT32(0), INT32(3), INT32(1))
+
+
+@emits(types.int64)
+def trailing_zeros(builder: Any, bits: Any) -> Any:
+    return builder.cttz(bits, cgutils.true_bit)
 
 
 @emits(vector)

@@ -54,7 +54,7 @@ def errors(shape: ModelSettings, settings: TrainSettings, device: str) -> dict[s
     rates = np.array([[0, 0, 0, 0], [0.5, rate, 0.01, 0.02]], np.float32)
     here, there = draw(2, settings.group, settings.negatives)
     found = {"draws": max(float((a != b.cpu().numpy()).any()) for a, b in zip(here, there, strict=True))}
-    found["training loss"] = _error(fast.train(*there, rates).mean(1), slow.train(*here, rates).mean(1))
+    found["training loss"] = _error(fast.train(*there, rates), slow.train(*here, rates))
     found |= move_errors(start, fast, slow)
 
     here, there = draw(1, validation.GROUP, validation.NEGATIVES)

@@ -29,7 +29,7 @@ class GpuEngine:
         return GpuSampler(ids, distribution, key, self.device)
 
     def train(self, windows: Ids | Tensor, negatives: Ids | Tensor, rates: Floats) -> Floats:
-        return self._run(windows, negatives, rates).mean(1, keepdim=True).cpu().numpy()
+        return self._run(windows, negatives, rates).mean(1).cpu().numpy()
 
     def losses(self, windows: Ids | Tensor, negatives: Ids | Tensor) -> Floats:
         return self._run(windows, negatives, None).cpu().numpy()

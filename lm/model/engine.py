@@ -1,10 +1,15 @@
 """What training needs of an engine, which holds the weights on a device and takes steps on them."""
 
+from collections.abc import Callable
 from typing import Any, Protocol, runtime_checkable
 
 from ...data.artifacts import Ids
 from ..sampling.sampler import Distribution
 from .state import Floats, Weights
+
+Exchange = Callable[[Any, Any, Any], None]
+"""Sums a step's gradients over the processes that share it, in place: the rows', which rows have one, and
+the dense weights'. They are NumPy arrays or tensors. A row without a gradient may hold anything."""
 
 
 class Engine(Protocol):
@@ -15,7 +20,7 @@ class Engine(Protocol):
     def train(self, windows: Ids, negatives: Ids, rates: Floats) -> Floats:
         """A step for each of `windows` [steps, batch, width] and `negatives` [steps, groups, each].
 
-        The result has a row for each step: its windows' losses before it, or only their mean.
+        Returns each batch's mean loss before its step.
         """
 
     def losses(self, windows: Ids, negatives: Ids) -> Floats:

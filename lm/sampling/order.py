@@ -5,8 +5,9 @@ node needs only a pool at hand. A pass reads every span once, or as often as its
 block is the next run of spans in that endless order: its number alone decides its text.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +15,7 @@ from numpy.typing import NDArray
 from ...data.artifacts import Ids
 from ...data.corpus.prepared import PADDING, UNKNOWN, Corpus
 from ...infra.jit import compiled
+from ...infra.threads import in_parts
 
 SPAN = 2048  # ids
 SNAP = 256  # how far a span's end moves to meet the end of a sentence
@@ -22,9 +24,9 @@ FETCHERS = 8  # threads that download and verify shards
 
 
 class ReadingOrder:
-    def __init__(self, corpus: Corpus, seed: int, *, fetch_ahead: bool = False) -> None:
+    def __init__(self, corpus: Corpus, seed: int, *, fetch_ahead: bool = False, threads: int = 1) -> None:
         """With `fetch_ahead`, the next pool is fetched while this one is read, which on a GPU is a second."""
-        self.corpus, self.seed, self.fetch_ahead = corpus, seed, fetch_ahead
+        self.corpus, self.seed, self.fetch_ahead, self.threads = corpus, seed, fetch_ahead, threads
         order = np.random.default_rng([seed, 0]).permutation(len(corpus.shards))
         self.shards = [corpus.shards[index] for index in order]
         self.spans = np.array([-(-shard.length // SPAN) for shard in self.shards])
@@ -52,12 +54,28 @@ class ReadingOrder:
         self._keep_at_hand(shards)
         size = size or self.corpus.sizes[-1]
         respelt = size < self.corpus.sizes[-1] and self.corpus.pieces_model
-        ids, filled = np.empty(spans * (SPAN + SNAP + 1) + 1, np.int32), 1
+        ids = self._copy(shards, starts, self.corpus.sizes[-1] if respelt else size)
+        return self.corpus.restrict(ids, size) if respelt else ids
+
+    def _copy(self, shards: NDArray[np.int64], starts: NDArray[np.int64], rows: int) -> Ids:
+        """Join the spans, a shard at a time. Threads find their edges, and then copy them."""
+        order = np.argsort(shards, kind="stable")
+        shards, edges = shards[order], starts[order, None] + np.array([0, SPAN])
+
+        def on_spans(function: Callable[[Ids, slice], object]) -> None:
+            def part(start: int, stop: int) -> None:
+                cuts = [start, *(start + 1 + np.flatnonzero(np.diff(shards[start:stop]))), stop]
+                for first, last in pairwise(cuts):
+                    function(self._mapped[int(shards[first])].result(), slice(first, last))
+
+            in_parts(self.threads, len(shards), part, least=64)
+
+        on_spans(lambda tokens, own: _snap(tokens, edges[own].reshape(-1)))
+        places = np.cumsum(np.append(1, edges[:, 1] - edges[:, 0] + 1))
+        ids = np.empty(places[-1], np.int32)
         ids[0] = PADDING
-        for shard in np.unique(shards).tolist():
-            tokens, rows = self._mapped[shard].result(), self.corpus.sizes[-1] if respelt else size
-            filled = _copy_spans(tokens, starts[shards == shard], rows, ids, filled)
-        return self.corpus.restrict(ids[:filled], size) if respelt else ids[:filled]
+        on_spans(lambda tokens, own: _copy_spans(tokens, edges[own], places[own], rows, ids))
+        return ids
 
     def _keep_at_hand(self, shards: NDArray[np.int64]) -> None:
         """Start fetching the pools of these shards, and let the other pools go."""
@@ -82,21 +100,24 @@ class ReadingOrder:
 
 
 @compiled
-def _snap(tokens: Ids, place: int) -> int:
-    for later in range(place, min(place + SNAP, len(tokens))):
-        if tokens[later] == PADDING:
-            return later
-    return min(place, len(tokens))
+def _snap(tokens: Ids, places: NDArray[np.int64]) -> None:
+    """Move each place to the end of its sentence, if that is near."""
+    for index, place in enumerate(places):
+        places[index] = min(place, len(tokens))
+        for later in range(place, min(place + SNAP, len(tokens))):
+            if tokens[later] == PADDING:
+                places[index] = later
+                break
 
 
 @compiled
-def _copy_spans(tokens: Ids, starts: NDArray[np.int64], rows: int, ids: Ids, filled: int) -> int:
-    """Append the spans to `ids`, with the words beyond `rows` as UNKNOWN."""
+def _copy_spans(
+    tokens: Ids, edges: NDArray[np.int64], places: NDArray[np.int64], rows: int, ids: Ids
+) -> None:
+    """Copy each span to its place in `ids`, with the words beyond `rows` as UNKNOWN, and PADDING after it."""
     limit = np.int32(rows)
-    for start in starts:
-        source, target = tokens[_snap(tokens, start) : _snap(tokens, start + SPAN)], ids[filled:]
+    for span in range(len(edges)):
+        source, target = tokens[edges[span, 0] : edges[span, 1]], ids[places[span] :]
         for index in range(len(source)):
             target[index] = source[index] if source[index] < limit else UNKNOWN
         target[len(source)] = PADDING
-        filled += len(source) + 1
-    return filled

@@ -14,8 +14,11 @@ from ...data.artifacts import Ids
 from ...data.corpus.prepared import PADDING, UNKNOWN
 from ...infra.errors import InputError
 from ...infra.jit import compiled
+from ...infra.threads import in_parts
 
 GOLDEN = (5**0.5 - 1) / 2
+ALL = slice(None)
+WINDOWS_AT_ONCE = 1024
 CERTAIN = 2**31  # a probability of 1, as a threshold for 31 random bits
 
 
@@ -68,27 +71,56 @@ def scattering_stride(centres: int) -> int:
 class WindowSampler:
     """The centres that subsampling kept in some text, in a scattered order."""
 
-    def __init__(self, ids: Ids, distribution: Distribution, key: list[int], *, scatter: bool = True) -> None:
-        self.ids, self.distribution = ids, distribution
+    def __init__(
+        self, ids: Ids, distribution: Distribution, key: list[int], *, scatter: bool = True, threads: int = 1
+    ) -> None:
+        self.ids, self.distribution, self.threads = ids, distribution, threads
         keep_key, self.noise_key = hash_keys(key)
-        centres = np.empty(len(ids) + 1, np.int32)
-        self.centres = centres[: _keep_centres(ids, distribution.keep, keep_key, centres)]
+        found, kept = np.empty(len(ids), np.int32), dict[int, int]()
+
+        def choose(start: int, stop: int) -> None:
+            kept[start] = _keep_centres(
+                ids[start:stop], start, distribution.keep, keep_key, found[start:stop]
+            )
+
+        in_parts(threads, len(ids), choose)
+        self.centres = _joined(threads, [found[start : start + kept[start]] for start in sorted(kept)])
         self.stride = scattering_stride(len(self.centres)) if scatter else 1
 
     def batches(self, batch: int) -> int:
         """The last batch is filled up from the first."""
         return -(-len(self.centres) // batch)
 
-    def windows(self, first: int, count: int, batch: int, width: int) -> Ids:
-        windows = np.empty((count * batch, width), np.int32)
-        start = first * batch * self.stride % len(self.centres)
-        _fill_windows(self.ids, self.centres, start, self.stride, windows)
-        return windows.reshape(count, batch, width)
+    def windows(self, first: int, count: int, batch: int, width: int, share: slice = ALL) -> Ids:
+        """The windows of `count` batches, or a `share` of each batch's."""
+        taken = range(batch)[share]
+        windows = np.empty((count, len(taken), width), np.int32)
+
+        def fill(start: int, stop: int) -> None:
+            _fill_windows(
+                self.ids, self.centres, first * batch + taken.start, batch, self.stride, windows, start, stop
+            )
+
+        in_parts(self.threads, count * len(taken), fill)
+        return windows
 
     def negatives(self, first: int, count: int, groups: int, each: int) -> Ids:
-        negatives = np.empty(count * groups * each, np.int32)
-        _fill_negatives(self.distribution.alias, self.noise_key, first * groups * each, negatives)
+        negatives, before = np.empty(count * groups * each, np.int32), first * groups * each
+
+        def fill(start: int, stop: int) -> None:
+            _fill_negatives(self.distribution.alias, self.noise_key, before + start, negatives[start:stop])
+
+        in_parts(self.threads, len(negatives), fill)
         return negatives.reshape(count, groups, each)
+
+
+def _joined(threads: int, parts: list[Ids]) -> Ids:
+    if len(parts) == 1:
+        return parts[0]
+    ends = np.cumsum([0, *map(len, parts)])
+    whole = np.empty(ends[-1], np.int32)
+    in_parts(threads, len(parts), lambda at, _: np.copyto(whole[ends[at] : ends[at + 1]], parts[at]), least=1)
+    return whole
 
 
 @compiled
@@ -101,28 +133,41 @@ def _hash(key: np.uint64, counter: int) -> np.uint64:
 
 
 @compiled
-def _keep_centres(ids: Ids, keep: NDArray[np.uint32], key: np.uint64, centres: Ids) -> int:
+def _keep_centres(ids: Ids, first: int, keep: NDArray[np.uint32], key: np.uint64, centres: Ids) -> int:
     kept = 0
     for place in range(len(ids)):
-        centres[kept] = place
-        kept += int(_hash(key, place) >> np.uint64(33) < keep[ids[place]])
+        centres[np.uint64(kept)] = first + place
+        kept += int(_hash(key, first + place) >> np.uint64(33) < keep[np.uint32(ids[place])])
     return kept
 
 
 @compiled
-def _fill_windows(ids: Ids, centres: Ids, index: int, stride: int, windows: Ids) -> None:
-    half, last = windows.shape[1] // 2, len(ids) - 1
-    for row in range(len(windows)):
-        windows[row, half] = centres[index]
-        index += stride
-        index -= len(centres) * (index >= len(centres))
-    for row in range(len(windows)):
-        centre = windows[row, half]
-        left = right = windows[row, half] = ids[centre]
-        # PADDING is 0, so multiplying carries it on to the window's edge without a branch.
-        for away in range(1, half + 1):
-            left = windows[row, half - away] = ids[np.uint64(max(centre - away, 0))] * (left != PADDING)
-            right = windows[row, half + away] = ids[np.uint64(min(centre + away, last))] * (right != PADDING)
+def _fill_windows(
+    ids: Ids, centres: Ids, first: int, batch: int, stride: int, batches: Ids, start: int, stop: int
+) -> None:
+    """Fill windows `start` to `stop` of `batches`, which begin at `first` in the scattered order."""
+    size, half, last = batches.shape[1], batches.shape[2] // 2, len(ids) - 1
+    while start < stop:
+        step, row = divmod(start, size)
+        windows = batches[step, row : row + min(stop - start, WINDOWS_AT_ONCE)]
+        index = (first + step * batch + row) % len(centres) * stride % len(centres)
+        # Short loops with nothing else in them, so that their reads from all over the block overlap.
+        for row in range(len(windows)):
+            windows[row, 0] = centres[np.uint64(index)]
+            index += stride
+            index -= len(centres) * (index >= len(centres))
+        for row in range(len(windows)):
+            windows[row, half] = ids[np.uint32(windows[row, 0])]
+        for row in range(len(windows)):
+            centre = windows[row, 0]
+            left = right = windows[row, half]
+            # PADDING is 0, so multiplying carries it on to the window's edge without a branch.
+            for away in range(1, half + 1):
+                left = windows[row, half - away] = ids[np.uint64(max(centre - away, 0))] * (left != PADDING)
+                right = windows[row, half + away] = ids[np.uint64(min(centre + away, last))] * (
+                    right != PADDING
+                )
+        start += len(windows)
 
 
 @compiled

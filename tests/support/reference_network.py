@@ -75,4 +75,4 @@ class ReferenceEngine:
                 mean.lerp_(gradient, 1 - MEAN_DECAY)
                 square.lerp_(gradient.square(), 1 - SQUARE_DECAY)
             value -= rate * (mean / (square.sqrt() + ADAM_EPSILON) if adaptive else gradient)
-        return losses.detach().mean(1)
+        return losses.detach().mean()
