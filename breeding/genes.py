@@ -37,9 +37,6 @@ class Genes:
     def shape(self) -> ModelSettings:
         return ModelSettings(window=self.window, dimensions=self.dimensions, hidden=self.hidden)
 
-    def applied_to(self, train: TrainSettings) -> TrainSettings:
-        return replace(train, vector_rate=self.vector_rate, dense_rate=self.dense_rate)
-
 
 @dataclass(frozen=True)
 class Child:

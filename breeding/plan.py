@@ -6,14 +6,14 @@ import numpy as np
 
 from ..data.corpus.prepared import Corpus
 from ..infra.records import Record, fingerprint
-from ..lm.budget import default_windows, operations, windows_in_pass
+from ..lm.budget import default_batch, default_windows, dense_rate_factor, operations, windows_in_pass
 from ..lm.model.settings import ModelSettings, TrainSettings
 from ..lm.trainer import Stretch, dictionary_sizes
 from .genes import Genes
 from .history import training_folder
 from .settings import BreedingSettings
 
-RECIPE = 1  # raised when the same corpus and settings train other vectors
+RECIPE = 2  # raised when the same corpus and settings train other vectors
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,8 @@ class Plan:
     origin: Origin | None
     fingerprint: str
     """Names the training. One that has begun keeps its own, whatever a later release would compute."""
+    dense_rate_factor: float = 1.0
+    """What the genes' dense learning rate is multiplied by, since the batch was chosen for the user."""
 
     @staticmethod
     def of(
@@ -47,11 +49,13 @@ class Plan:
     ) -> "Plan":
         """`repeats` is the fingerprint of an equal training, beside which this one needs its own name."""
         windows = train.windows or default_windows(windows_in_pass(corpus, train))
+        batch = train.batch or default_batch(windows, train.group)
+        factor = 1.0 if train.batch else dense_rate_factor(batch)
         # A continued run already knows the common words.
-        train = replace(train, windows=windows, curriculum=0.0 if origin else train.curriculum)
-        deciding = replace(train, device="auto", engine="kernels"), replace(breeding, watch=())
-        name = fingerprint(RECIPE, corpus.fingerprint, seed, model, *deciding, origin, repeats)
-        return Plan(corpus.record, seed, model, train, breeding, origin, name)
+        train = replace(train, windows=windows, batch=batch, curriculum=0.0 if origin else train.curriculum)
+        deciding = replace(train, device="auto", engine="kernels", threads=0), replace(breeding, watch=())
+        name = fingerprint(RECIPE, corpus.fingerprint, seed, model, *deciding, factor, origin, repeats)
+        return Plan(corpus.record, seed, model, train, breeding, origin, name, factor)
 
     @property
     def folder(self) -> str:
@@ -60,6 +64,12 @@ class Plan:
     @property
     def first_genes(self) -> Genes:
         return Genes.of(self.model, self.train)
+
+    def settings_of(self, genes: Genes) -> TrainSettings:
+        """The training settings with a variant's learning rates."""
+        return replace(
+            self.train, vector_rate=genes.vector_rate, dense_rate=genes.dense_rate * self.dense_rate_factor
+        )
 
     def stretch(self, number: int, variant: int, genes: Genes) -> Stretch:
         """A variant's part of round `number`. A larger network gets fewer steps for the same operations."""

@@ -12,7 +12,7 @@ from ..data.corpus.prepared import Corpus
 from ..infra.errors import WordbreedError
 from ..infra.messages import progress
 from ..infra.records import Record
-from ..infra.running.runner import Runner, Unit
+from ..infra.running.runner import Notice, Runner, Unit
 from .genes import FIRST_STRIDE, Genes, children, next_stride, search_space
 from .history import MERGED, VERSION, read_rounds, round_folder, winners
 from .neighbours import watched_neighbours
@@ -42,11 +42,13 @@ class Rounds:
         if done == total:
             return
         plan = self.plan
-        placer = Placer(self.runner, plan.model, plan.train, self.corpus.sizes[-1], plan.breeding.variants)
+        placer = Placer(self.runner, plan.model, plan.train, self.corpus.sizes[-1])
         with progress("Training", done / total) as show:
             for number in range(done + 1, total + 1):
-                self.placement = placer.place()
-                self.plan = replace(plan, train=replace(plan.train, device=self.placement.device))
+                self.placement = placer.place(plan.breeding.variants, plan.train.windows / total)
+                self.runner.tell(Notice("placement", f"Training {self.placement.describe()}.", "info"))
+                placed = replace(plan.train, device=self.placement.device, threads=self.placement.cpus)
+                self.plan = replace(plan, train=placed)
                 record = self._round(number, lambda part, before=number - 1: show((before + part) / total))  # type: ignore[misc]
                 self.last = self.store.commit(f"{round_folder(self.plan.folder, number)}.json", record)
                 self._prune()
@@ -74,6 +76,7 @@ class Rounds:
             "number": number,
             "dictionary": plan.dictionary(number) - 2,
             "device": self.placement.device,
+            "hardware": self.placement.describe(),
             "fallback": self.placement.fallback,
             "candidates": [
                 {key: value for key, value in each.items() if key != "parts"} for each in candidates
@@ -104,7 +107,16 @@ class Rounds:
         for variant, child in enumerate(brood):
             name, parent = f"{round_folder(plan.folder, number)}/{variant}", parents[child.parent]
             arguments = (name, plan, number, variant, child.genes, parent["file"], self.checkpoint_seconds)
-            units.append(Unit(name, train_variant, arguments, cpus=placement.cpus, gpus=placement.gpus))
+            units.append(
+                Unit(
+                    name,
+                    train_variant,
+                    arguments,
+                    cpus=placement.cpus,
+                    gpus=placement.gpus,
+                    members=placement.members,
+                )
+            )
             described.append(
                 {
                     "name": f"{number}.{variant}",

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..data.corpus.prepared import Corpus
 from ..infra.records import Record
+from ..infra.running.groups import joined
 from ..infra.running.runner import Advance, Checkpoint, Event, Finished, Notice, Task
 from ..infra.storage.store import Store
 from ..lm.budget import windows_in_pass
@@ -52,7 +53,7 @@ def found_lineage(task: Task, name: str, plan: Plan) -> Record:
 def train_variant(
     task: Task, name: str, plan: Plan, number: int, variant: int, genes: Genes, parent: str, save_every: float
 ) -> Iterator[Event]:
-    with explaining_gpu_memory():
+    with explaining_gpu_memory(), joined(task.member, plan.train.device):
         yield from _train(task, name, plan, number, variant, genes, parent, save_every)
 
 
@@ -70,8 +71,13 @@ def _train(
     }
     state = load_state(task.store, so_far["file"])
     state = replace(state, weights=resize(state.weights, genes.shape, plan.random(number, variant)))
-    trainer = Trainer(Corpus(task.store, plan.corpus), state, genes.applied_to(plan.train), stretch, task.gpu)
+    trainer = Trainer(
+        Corpus(task.store, plan.corpus), state, plan.settings_of(genes), stretch, task.gpu, task.member
+    )
     del state
+    if task.member and task.member.rank:  # every member has the same weights, so the first one saves them
+        yield from (Advance(0.0) for _ in trainer.run(so_far["steps"]))
+        return
     if cause := trainer.engine.fallback:
         yield Notice("engine", f"{cause}. Training on the GPU with plain PyTorch, which is far slower.")
     done, sums, seconds = so_far["steps"], np.array(so_far["sums"]), so_far["seconds"]
@@ -104,6 +110,7 @@ def _train(
         "curve": [],
         "engine": trainer.engine.name,
         "fallback": trainer.engine.fallback,
+        "processes": task.member.size if task.member else 1,
     }
     if np.isfinite(sums).all():
         record["curve"] = (sums / np.bincount(np.arange(done) * points // done)).tolist()

@@ -1,8 +1,12 @@
-"""What a window costs, and how many a run should see."""
+"""What a window costs, how many a run should see, and how many make a step."""
 
 from ..data.corpus.prepared import Corpus
 from .model.settings import ModelSettings, TrainSettings
 from .sampling.sampler import keep_probabilities
+
+STEPS = 1200
+SMALLEST_BATCH, LARGEST_BATCH, BATCH_UNIT = 1024, 2**20, 512
+RATE_POWER = 0.3
 
 
 def operations(shape: ModelSettings, settings: TrainSettings) -> int:
@@ -20,3 +24,14 @@ def windows_in_pass(corpus: Corpus, settings: TrainSettings) -> float:
 def default_windows(one_pass: float) -> int:
     """A small corpus is read many times, and even the largest is read whole."""
     return round(max(1500 * one_pass ** (2 / 3), 1.1 * one_pass))
+
+
+def default_batch(windows: int, group: int) -> int:
+    """A run needs only so many steps one after another. The rest of its budget can be done side by side."""
+    unit = group * max(BATCH_UNIT // group, 1)
+    return max(round(min(max(windows / STEPS, SMALLEST_BATCH), LARGEST_BATCH) / unit), 1) * unit
+
+
+def dense_rate_factor(batch: int) -> float:
+    """A larger batch has less noise and fewer steps, so the dense weights take longer ones."""
+    return float(max(batch / SMALLEST_BATCH, 1) ** RATE_POWER)

@@ -5,27 +5,29 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from ..infra.errors import WordbreedError
-from .model.engine import Engine
+from .model.engine import Engine, Exchange
 from .model.settings import TrainSettings
 from .model.state import Weights
 
 
-def open_engine(weights: Weights, settings: TrainSettings, gpu: int = 0) -> Engine:
+def open_engine(
+    weights: Weights, settings: TrainSettings, gpu: int = 0, exchange: Exchange | None = None
+) -> Engine:
     """The engine for `settings.device`, which the caller has resolved to `cpu` or `cuda`."""
     if settings.device == "cuda":
         from .gpu.selection import open_gpu
 
-        return open_gpu(weights, settings, gpu)
+        return open_gpu(weights, settings, gpu, exchange)
     if settings.engine == "torch":
         import torch
 
         from .torch_engine import TorchEngine
 
-        torch.set_num_threads(settings.threads)
-        return TorchEngine(weights, settings)
+        torch.set_num_threads(max(settings.threads, 1))
+        return TorchEngine(weights, settings, "cpu", exchange)
     from .cpu.engine import CpuEngine
 
-    return CpuEngine(weights, settings)
+    return CpuEngine(weights, settings, exchange)
 
 
 @contextmanager

@@ -12,8 +12,9 @@ from .model.settings import TrainSettings
 from .sampling.order import ReadingOrder
 from .sampling.sampler import Distribution, WindowSampler
 
-FEWEST_SPANS, MOST_SPANS = 512, 8192
-WINDOWS_FOR_A_SPAN = 8  # of a batch: a block then lasts about a hundred steps, unless they are huge
+FEWEST_SPANS = 512
+# Of a batch. A block then lasts some fifteen steps or more, and is small enough to stay in a CPU's cache.
+WINDOWS_FOR_A_SPAN = 64
 
 
 class Loader:
@@ -24,7 +25,7 @@ class Loader:
         self.order = ReadingOrder(
             corpus, seed, fetch_ahead=isinstance(engine, SamplingEngine), threads=settings.threads
         )
-        self.spans = max(FEWEST_SPANS, min(settings.batch // WINDOWS_FOR_A_SPAN, MOST_SPANS))
+        self.spans = max(FEWEST_SPANS, settings.batch // WINDOWS_FOR_A_SPAN)
         self._sampler = (
             engine.block
             if isinstance(engine, SamplingEngine)

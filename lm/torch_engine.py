@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
+from .model.engine import Exchange
 from .model.optimiser import ADAM_EPSILON, MEAN_DECAY, SQUARE_DECAY
 from .model.settings import TrainSettings
 from .model.state import Floats, Weights
@@ -49,8 +50,10 @@ class WindowNetwork(nn.Module):
 class TorchEngine:
     name = "torch"
 
-    def __init__(self, weights: Weights, settings: TrainSettings, device: str = "cpu") -> None:
-        self.device, self.adaptive = device, settings.optimiser == "adaptive"
+    def __init__(
+        self, weights: Weights, settings: TrainSettings, device: str = "cpu", exchange: Exchange | None = None
+    ) -> None:
+        self.device, self.exchange, self.adaptive = device, exchange, settings.optimiser == "adaptive"
         self.fallback: str | None = None
         self.network = WindowNetwork(weights).to(device)
         self.table, self.squares = (
@@ -89,11 +92,24 @@ class TorchEngine:
         loss = (losses.sum(1) / (losses > 0).sum(1).clamp(min=1)).sum()
         row_gradients, *gradients = torch.autograd.grad(loss, [vectors, *self.network.parameters()])
         with torch.no_grad():
+            if self.exchange:
+                rows, row_gradients, gradients = self._summed(self.exchange, rows, row_gradients, gradients)
+                vectors = self.table.index_select(0, rows)
             self._update_rows(rows, vectors, row_gradients, vector_rate, decay)
             for name, gradient in zip(DENSE, gradients, strict=True):
                 self._update_dense(name, gradient, output_rate if name == "output" else hidden_rate)
             mean: Tensor = losses.mean()
         return mean
+
+    def _summed(
+        self, exchange: Exchange, rows: Tensor, row_gradients: Tensor, gradients: list[Tensor]
+    ) -> tuple[Tensor, Tensor, list[Tensor]]:
+        """The same, over all the processes that share the step."""
+        table, touched = torch.empty_like(self.table), torch.zeros_like(self.squares, dtype=torch.uint8)
+        table[rows], touched[rows] = row_gradients, 1
+        exchange(table, touched, dense := nn.utils.parameters_to_vector(gradients))
+        rows, parts = touched.nonzero()[:, 0], dense.split([each.numel() for each in gradients])
+        return rows, table[rows], [part.view_as(each) for part, each in zip(parts, gradients, strict=True)]
 
     def _update_rows(
         self, rows: Tensor, vectors: Tensor, gradients: Tensor, rate: float, decay: float

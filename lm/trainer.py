@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..data.corpus.prepared import Corpus
+from ..infra.running.groups import Member, sum_gradients
 from .engines import open_engine
 from .loader import Loader
 from .model.engine import Batches
@@ -20,7 +21,7 @@ from .model.state import Position, State
 from .validation import ValidationSet
 
 STEPS_AT_A_TIME = 64
-WINDOWS_AT_A_TIME = 2**16, 2**22  # the fewest and the most
+WINDOWS_AT_A_TIME = 2**16, 2**20  # the fewest and the most
 
 
 @dataclass(frozen=True)
@@ -42,11 +43,18 @@ def dictionary_sizes(
 
 class Trainer:
     def __init__(
-        self, corpus: Corpus, state: State, settings: TrainSettings, stretch: Stretch, gpu: int = 0
+        self,
+        corpus: Corpus,
+        state: State,
+        settings: TrainSettings,
+        stretch: Stretch,
+        gpu: int = 0,
+        member: Member | None = None,
     ) -> None:
-        self.corpus, self.settings, self.stretch = corpus, settings, stretch
+        """A `member` of a group takes its share of each batch, and needs the group to have been joined."""
+        self.corpus, self.settings, self.stretch, self.member = corpus, settings, stretch, member
         self.shape, self.position = state.weights.shape, state.position
-        self.engine = open_engine(state.weights, settings, gpu)
+        self.engine = open_engine(state.weights, settings, gpu, sum_gradients if member else None)
         self.blocks = Loader(corpus, settings, stretch.seed, stretch.offset, self.engine)
 
     @property
@@ -56,7 +64,12 @@ class Trainer:
     def run(self, done: int = 0) -> Iterator[NDArray[np.float64]]:
         """Take the stretch's steps after the first `done`, yielding the losses of a few at a time."""
         stretch, settings = self.stretch, self.settings
-        windows = int(np.clip(STEPS_AT_A_TIME * settings.batch, *WINDOWS_AT_A_TIME))
+        fewest, most = WINDOWS_AT_A_TIME
+        most *= 4 if settings.device == "cuda" else min(max(settings.threads // 2, 1), 4)
+        windows = int(np.clip(STEPS_AT_A_TIME * settings.batch, fewest, most))
+        groups = settings.batch // settings.group
+        own_groups = self.member.share(groups) if self.member else slice(0, groups)
+        own_windows = slice(own_groups.start * settings.group, own_groups.stop * settings.group)
         while done < stretch.steps:
             steps = np.arange(done, min(done + max(windows // settings.batch, 1), stretch.steps))
             fractions = stretch.start + (stretch.end - stretch.start) * steps / stretch.steps
@@ -65,8 +78,8 @@ class Trainer:
             number, first, taken = self.position.block, self.position.batch, self.position.steps
             count = min(int(np.sum(sizes == sizes[0])), block.batches(settings.batch) - first)
             losses = self.engine.train(
-                block.windows(first, count, settings.batch, self.shape.window),
-                block.negatives(first, count, settings.batch // settings.group, settings.negatives),
+                block.windows(first, count, settings.batch, self.shape.window, own_windows),
+                block.negatives(first, count, groups, settings.negatives)[:, own_groups],
                 step_rates(fractions[:count], taken + np.arange(1, count + 1), self.shape, settings),
             )
             self.position = Position(number, first + count, taken + count)

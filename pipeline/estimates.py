@@ -4,7 +4,7 @@ import math
 import shutil
 from dataclasses import replace
 
-from ..breeding.placement import Placement
+from ..breeding.placement import place
 from ..data.corpus.prepared import Corpus
 from ..data.documents.read_plan import DocumentPlan
 from ..data.report import describe_size
@@ -14,23 +14,18 @@ from ..infra.messages import duration
 from ..infra.records import Record
 from ..infra.running.runner import Runner
 from ..infra.storage.disk import DiskStore
-from ..lm.budget import default_windows, windows_in_pass
+from ..lm.budget import default_batch, default_windows, windows_in_pass
 from ..lm.timing import time_steps
+from .request import Request
 from .run_folder.manifest import Manifest
-from .settings.schema import Settings
 
 # Rough figures for English Wikipedia, on one core.
 UNPACKED_PER_BYTE, TEXT_PER_DUMP_BYTE, BYTES_PER_TOKEN, CENTRES_PER_TOKEN = 3.7, 0.35, 5.3, 0.52
 UNPACKED_BYTES_A_SECOND = 20e6
 
 
-def estimate(
-    runner: Runner,
-    settings: Settings,
-    plan: DocumentPlan | None,
-    manifest: Manifest,
-    placement: Placement | None,
-) -> Record:
+def estimate(request: Request, manifest: Manifest, runner: Runner) -> Record:
+    settings, plan = request.settings, request.inputs
     store, nodes, train = runner.store, runner.nodes(), settings.train
     cores = max(sum(node.cpus for node in nodes), 1)
     if plan and not manifest.corpus:
@@ -54,10 +49,13 @@ def estimate(
         f"Resources: {len(nodes)} node(s), {cores} core(s), {sum(node.gpus for node in nodes):g} GPU(s)",
         f"Corpus: {tokens:,.0f} tokens, {duration(seconds)} to prepare",
     ]
-    if placement:
+    if request.command:
         windows = train.windows or default_windows(one_pass)
-        _, rate = time_steps(settings.model, replace(train, device="cpu"), rows)
-        training = windows / rate * math.ceil(placement.variants / placement.side_by_side)
+        train = replace(train, batch=train.batch or default_batch(windows, train.group))
+        placement = place(train, request.variants, runner)
+        on_cpus = place(replace(train, device="cpu"), request.variants, runner)
+        _, rate = time_steps(settings.model, replace(train, device="cpu", threads=1), rows)
+        training = windows / (rate * on_cpus.cpus) * math.ceil(on_cpus.variants / on_cpus.side_by_side)
         # A round holds each variant's result and checkpoint, the parents and the merger; the export is text.
         disk += (
             rows
@@ -65,11 +63,14 @@ def estimate(
             * (4 * (2 * placement.variants + settings.breeding.winners + 2) + 12)
         )
         seconds += training
-        lines.append(
-            f"Training: {placement.variants} x {windows:,} windows on {placement.device}, "
-            f"{placement.side_by_side} at a time: {duration(training)} at this machine's CPU speed "
-            f"({rate:,.0f} windows a second)"
-        )
+        spanning = placement.most_members > 1
+        lines += [
+            f"Placement: {placement.describe()}"
+            + f". A variant spans up to {placement.most_members} nodes or GPUs if a trial is faster"
+            * spanning,
+            f"Training: {placement.variants} x {windows:,} windows in batches of {train.batch:,}: "
+            f"{duration(training)} on the CPUs, at this machine's {rate:,.0f} windows a second and core",
+        ]
     lines.append(f"In all: {duration(seconds)}, and {describe_size(round(disk))} of disk at the peak")
     if isinstance(store, DiskStore):
         free = shutil.disk_usage(

@@ -72,13 +72,14 @@ def _job(
         request = resolve(goal, inputs, out, overrides, options)
         store, settings, manifest = request.store, request.settings, guards.admit(request)
         probe = open_probe(settings.probe, manifest.settings) if request.command else None
-        workers, ray = (1, None) if goal == "train" else (settings.workers, options.get("ray"))
-        with open_runner(store, workers, ray, settings.cluster) as runner:
-            placement = place(settings.train, request.variants, runner) if request.command else None
+        ray = options.get("ray")
+        with open_runner(store, settings.workers, ray, settings.cluster, here=goal == "train") as runner:
+            if request.command:
+                place(settings.train, request.variants, runner)  # fails at once if there is no such hardware
             if options.get("dry_run"):
                 from .estimates import estimate
 
-                return estimate(runner, settings, request.inputs, manifest, placement)
+                return estimate(request, manifest, runner)
             with lock.hold(store, settings.cluster.lease_seconds):
                 _run_stages(request, runner, probe)
                 if request.period:

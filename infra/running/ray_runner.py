@@ -5,12 +5,13 @@ when a worker is lost or silent, the driver submits the unit again from its last
 """
 
 import os
+import socket
 import time
 import uuid
 from collections import Counter, deque
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -20,8 +21,10 @@ from ..messages import duration, say
 from ..records import Record
 from ..settings import ClusterSettings
 from ..storage.store import Store
+from .groups import Member, MemberLost
+from .machine import Node, this_machine
 from .ray_session import autoscaler_nodes, ray_session
-from .runner import STOP_FLAGS, Checkpoint, Event, Finished, Node, Runner, Task, Unit, this_machine
+from .runner import STOP_FLAGS, Checkpoint, Event, Finished, Runner, Task, Unit
 
 POLL_SECONDS = 0.25
 SECONDS_TO_SAVE = 20
@@ -32,19 +35,46 @@ SECONDS_BETWEEN_NODE_CHECKS = 5
 ALL_GPUS_VISIBLE = {"env_vars": {"RAY_EXPERIMENTAL_NOSET_CUDA_VISIBLE_DEVICES": "1"}}
 
 
-@dataclass
+@dataclass(eq=False)
 class Attempt:
     unit: Unit
-    failures: int
+    failures: int = 0
     heard: float | None = None  # None while it waits in Ray's queue
+    checkpoint: Record | None = None
+    streams: list[Any] = field(default_factory=list)  # of each member's events
+    group: Any = None  # Ray's placement group, which starts all the members or none
 
 
-def _work(unit: Unit, store: Store, checkpoint: Record | None, stop_flag: str) -> Iterator[Any]:
-    task = Task(
-        store, checkpoint, lambda: store.read(stop_flag) is not None, _given_gpu() if unit.gpus else 0
-    )
+@dataclass(frozen=True)
+class Listening:
+    """From a group's first member: where the others can find it."""
+
+    address: tuple[str, int]
+
+
+def _work(
+    unit: Unit,
+    store: Store,
+    checkpoint: Record | None,
+    stop_flag: str,
+    rank: int,
+    meeting: Any,
+    seconds: float,
+) -> Iterator[Any]:
+    import ray
+
+    member = None
+    if unit.members > 1:
+        host = ray.util.get_node_ip_address()
+        listener = None if rank else socket.create_server((host, 0))
+        if listener:
+            yield Listening(meeting := (host, listener.getsockname()[1]))
+        member = Member(rank, unit.members, host, meeting, seconds, listener)
+    gpu = _given_gpu() if unit.gpus else 0
     try:
-        yield from unit.events(task)
+        yield from unit.events(
+            Task(store, checkpoint, lambda: store.read(stop_flag) is not None, gpu, member)
+        )
     except (WordbreedError, OSError, MemoryError) as error:
         yield error  # as a value, so that the user sees its message and not Ray's traceback
 
@@ -59,9 +89,11 @@ def _given_gpu() -> int:
 
 class RayRunner(Runner):
     def __init__(self, store: Store, address: str | None, workers: int, settings: ClusterSettings) -> None:
-        super().__init__(store)
-        self.address, self.workers, self.settings = address, workers, settings
+        super().__init__(store, workers)
+        self.address, self.settings = address, settings
         self.can_grow = bool(address)
+        # An embedded Ray is itself held to `workers`; a queue there keeps its workers busy.
+        self.most_at_once = workers if address and workers else MOST_SUBMITTED
         self._nodeless_since: float | None = None
         self.stop_flag = f"{STOP_FLAGS}/{uuid.uuid4().hex}"
         self.cleanup = ExitStack()
@@ -78,8 +110,7 @@ class RayRunner(Runner):
 
     def nodes(self) -> list[Node]:
         if not self.address:
-            machine = this_machine()
-            return [Node(self.workers or machine.cpus, machine.gpus)]
+            return super().nodes()
         return [_node(each["Resources"]) for each in self.ray.nodes() if each["Alive"]]
 
     def most_nodes(self) -> list[Node]:
@@ -88,74 +119,108 @@ class RayRunner(Runner):
         return list((Counter(alive) | planned).elements())
 
     def _execute(self, units: Sequence[Unit]) -> Iterator[tuple[Unit, Event]]:
-        alone = len(units) <= 1 and not any(unit.gpus for unit in units)
+        alone = len(units) <= 1 and not any(unit.gpus or unit.members > 1 for unit in units)
         if not units or (alone and not self.address and "ray" not in vars(self)):
             yield from super()._execute(units)
             return
-        waiting = deque(Attempt(unit, 0) for unit in units)
-        running: dict[Any, Attempt] = {}
+        waiting, running = deque(map(Attempt, units)), list[Attempt]()
         stop_by, next_check, self._nodeless_since = None, time.monotonic(), None
         try:
             while waiting or running:
                 if stopping.requested() and stop_by is None:
                     self.store.replace(self.stop_flag, {})
                     stop_by = time.monotonic() + SECONDS_TO_SAVE
-                if stop_by and (time.monotonic() > stop_by or not any(a.heard for a in running.values())):
+                if stop_by and (time.monotonic() > stop_by or not any(each.heard for each in running)):
                     return
                 if time.monotonic() >= next_check:
-                    self._check_placement([*waiting, *running.values()])
+                    self._check_placement(running, waiting)
                     next_check = time.monotonic() + min(
                         SECONDS_BETWEEN_NODE_CHECKS, self.settings.node_seconds
                     )
-                while waiting and not stop_by and len(running) < self._most_submitted():
-                    attempt = waiting.popleft()
-                    running[self._submit(attempt.unit)] = attempt
+                while waiting and not stop_by and len(running) < self.most_at_once:
+                    running.append(self._start(waiting.popleft()))
                 yield from self._receive(running, waiting)
         finally:
-            for stream in running:
-                self.ray.cancel(stream, force=True)
+            for attempt in list(running):
+                self._end(attempt, running)
 
-    def _most_submitted(self) -> int:
-        # An embedded Ray is itself held to `workers`; a queue there keeps its workers busy.
-        return self.workers if self.address and self.workers else MOST_SUBMITTED
+    def _start(self, attempt: Attempt) -> Attempt:
+        """Submit a unit's first member. The others follow once it says where it listens."""
+        unit, attempt.checkpoint = attempt.unit, self._checkpoint(attempt.unit)
+        if unit.members > 1:
+            bundle = {"CPU": unit.cpus} | ({"GPU": unit.gpus} if unit.gpus else {})
+            attempt.group = self.ray.util.placement_group([bundle] * unit.members, "PACK")
+        self._submit(attempt, None)
+        return attempt
 
-    def _submit(self, unit: Unit) -> Any:
-        stage = unit.name.partition("/")[0]  # Ray keeps counters for each task name for as long as it runs
-        on_gpu = {"num_gpus": unit.gpus, "runtime_env": ALL_GPUS_VISIBLE} if unit.gpus else {}
-        placed = self._remote_work.options(num_cpus=unit.cpus, name=stage, **on_gpu)
-        return placed.remote(unit, self.store, self._checkpoint(unit), self.stop_flag)
+    def _submit(self, attempt: Attempt, meeting: tuple[str, int] | None) -> None:
+        unit, rank = attempt.unit, len(attempt.streams)
+        # Ray keeps counters for each task name for as long as it runs, so the name is only the stage's.
+        options: Record = {"num_cpus": unit.cpus, "name": unit.name.partition("/")[0]}
+        if unit.gpus:
+            options |= {"num_gpus": unit.gpus, "runtime_env": ALL_GPUS_VISIBLE}
+        if attempt.group:
+            strategy = self.ray.util.scheduling_strategies.PlacementGroupSchedulingStrategy
+            options["scheduling_strategy"] = strategy(attempt.group, rank)
+        given = (
+            unit,
+            self.store,
+            attempt.checkpoint,
+            self.stop_flag,
+            rank,
+            meeting,
+            self.settings.hang_seconds,
+        )
+        attempt.streams.append(self._remote_work.options(**options).remote(*given))
 
-    def _receive(self, running: dict[Any, Attempt], waiting: deque[Attempt]) -> Iterator[tuple[Unit, Event]]:
-        ready, _ = self.ray.wait(list(running), timeout=POLL_SECONDS)
-        for stream in ready:
-            attempt = running[stream]
-            try:
-                event = self.ray.get(next(stream))
-            except StopIteration:  # it saved and stopped
-                del running[stream]
-                continue
-            except self.ray.exceptions.RayTaskError:
-                raise
-            except self.ray.exceptions.RayError as error:
-                self._retry(running.pop(stream), f"lost its worker ({type(error).__name__})", waiting)
-                continue
-            if isinstance(event, Exception):
-                raise event
-            attempt.heard = time.monotonic()
-            if isinstance(event, Checkpoint):
-                attempt.failures = 0
-            elif isinstance(event, Finished):
-                del running[stream]
-            yield attempt.unit, event
+    def _end(self, attempt: Attempt, running: list[Attempt], *, kill: bool = True) -> None:
+        running.remove(attempt)
+        for stream in attempt.streams if kill else ():
+            self.ray.cancel(stream, force=True)
+        if attempt.group:
+            self.ray.util.remove_placement_group(attempt.group)
+
+    def _receive(self, running: list[Attempt], waiting: deque[Attempt]) -> Iterator[tuple[Unit, Event]]:
+        owners = {stream: attempt for attempt in running for stream in attempt.streams}
+        ready, _ = self.ray.wait(list(owners), timeout=POLL_SECONDS)
         if not ready:
             self._retry_hung(running, waiting)
+            return
+        [stream], loss = ready, None
+        attempt = owners[stream]
+        first = stream is attempt.streams[0]
+        try:
+            event = self.ray.get(next(stream))
+        except StopIteration:  # the first member saved and stopped, or another is done
+            self._end(attempt, running, kill=bool(attempt.group)) if first else attempt.streams.remove(stream)
+            return
+        except self.ray.exceptions.RayTaskError:
+            raise
+        except self.ray.exceptions.RayError as error:
+            loss = f"lost its worker ({type(error).__name__})"
+        if loss or isinstance(event, MemberLost):
+            if loss or first:  # when the first member ends, the others lose it, and that is no fault
+                self._end(attempt, running)
+                self._retry(attempt, loss or f"lost a member of its group ({event})", waiting)
+            return
+        if isinstance(event, Exception):
+            raise event
+        attempt.heard = time.monotonic()
+        if isinstance(event, Listening):
+            for _ in range(1, attempt.unit.members):
+                self._submit(attempt, event.address)
+        elif first:
+            attempt.failures *= not isinstance(event, Checkpoint)
+            if isinstance(event, Finished):
+                self._end(attempt, running, kill=False)
+            yield attempt.unit, event
 
-    def _retry_hung(self, running: dict[Any, Attempt], waiting: deque[Attempt]) -> None:
-        for stream, attempt in list(running.items()):
+    def _retry_hung(self, running: list[Attempt], waiting: deque[Attempt]) -> None:
+        for attempt in list(running):
             allowed = self.settings.hang_seconds + attempt.unit.patience
             if attempt.heard and time.monotonic() - attempt.heard > allowed:
-                self.ray.cancel(stream, force=True)
-                self._retry(running.pop(stream), "hung (see cluster.hang_seconds)", waiting)
+                self._end(attempt, running)
+                self._retry(attempt, "hung (see cluster.hang_seconds)", waiting)
 
     def _retry(self, attempt: Attempt, what: str, waiting: deque[Attempt]) -> None:
         if stopping.requested():
@@ -169,13 +234,18 @@ class RayRunner(Runner):
         say(f"{name} {what}; trying again.", event="retry", level="warning", unit=name)
         waiting.appendleft(Attempt(attempt.unit, attempt.failures + 1))
 
-    def _check_placement(self, attempts: Sequence[Attempt]) -> None:
+    def _check_placement(self, running: list[Attempt], waiting: deque[Attempt]) -> None:
         """Ray would wait for ever on a request that no node can meet. An autoscaler needs it to wait."""
         nodes = self.nodes()
+        for attempt in [each for each in running if each.group and not each.heard]:
+            room = max(sum(node.room(attempt.unit.cpus, attempt.unit.gpus) for node in nodes), 1)
+            if room < attempt.unit.members:  # a group goes on with the nodes that remain
+                self._end(attempt, running)
+                waiting.appendleft(Attempt(replace(attempt.unit, members=room), attempt.failures))
         unmet = [
             f"{cpus} CPUs and {gpus:g} GPUs"
-            for cpus, gpus in {(attempt.unit.cpus, attempt.unit.gpus) for attempt in attempts}
-            if not any(node.cpus >= cpus and node.gpus >= gpus for node in nodes)
+            for cpus, gpus in {(each.unit.cpus, each.unit.gpus) for each in (*waiting, *running)}
+            if not any(node.room(cpus, gpus) for node in nodes)
         ]
         if not unmet:
             self._nodeless_since = None
@@ -199,11 +269,19 @@ def _node(resources: Mapping[str, float]) -> Node:
 
 @contextmanager
 def open_runner(
-    store: Store, workers: int = 0, address: str | None = None, settings: ClusterSettings | None = None
+    store: Store,
+    workers: int = 0,
+    address: str | None = None,
+    settings: ClusterSettings | None = None,
+    *,
+    here: bool = False,
 ) -> Iterator[Runner]:
-    """A runner on the cluster at `address`, or on `workers` cores here (0: all of them)."""
-    if not address and (workers or this_machine().cpus) == 1:
-        yield Runner(store)
+    """A runner on the cluster at `address`, or on `workers` cores here (0: all of them).
+
+    With `here`, or one core, units run in this process, and no Ray is started.
+    """
+    if here or (not address and (workers or this_machine().cpus) == 1):
+        yield Runner(store, min(workers, this_machine().cpus))
         return
     runner = RayRunner(store, address, workers, settings or ClusterSettings())
     with runner.cleanup:

@@ -5,19 +5,18 @@ which the driver commits; a unit whose record exists is skipped. A long unit is 
 yields `Advance`, `Notice` and `Checkpoint` on its way, and `Finished` at its end.
 """
 
-import ctypes
 import inspect
-import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 
 from .. import stopping
 from ..messages import progress, say
 from ..records import Record
 from ..storage.store import Store
+from .groups import Member
+from .machine import Node, this_machine
 
 STOP_FLAGS = ".stop"  # the folder in which a driver tells its workers to save and stop
 
@@ -30,6 +29,7 @@ class Task:
     checkpoint: Record | None = None
     stopping: Callable[[], bool] = stopping.requested
     gpu: int = 0  # the index of its GPU among those that the process can see
+    member: Member | None = None  # if several processes run the unit together
 
 
 @dataclass(frozen=True)
@@ -39,10 +39,11 @@ class Advance:
 
 @dataclass(frozen=True)
 class Notice:
-    """A warning for the user, who does not see what a worker prints. A job shows each one once."""
+    """A message for the user, who does not see what a worker prints. A job shows each one once."""
 
     event: str
     message: str
+    level: str = "warning"
 
 
 @dataclass(frozen=True)
@@ -68,6 +69,9 @@ class Unit:
     weight: float = 1.0  # its size beside the other units, for the progress bar
     cpus: int = 1
     gpus: float = 0.0
+    members: int = (
+        1  # processes, each with those resources. It may get fewer, and the first one speaks for all
+    )
     patience: float = 0.0  # further seconds of silence before it counts as hung
 
     @property
@@ -83,38 +87,22 @@ class Unit:
             yield from result
 
 
-@dataclass(frozen=True)
-class Node:
-    cpus: int
-    gpus: float
-
-
-@cache
-def this_machine() -> Node:
-    cpus = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    # Importing torch takes seconds, and without the driver's library there is no GPU to find.
-    try:
-        ctypes.CDLL("libcuda.so.1")
-    except OSError:
-        return Node(cpus, 0)
-    import torch
-
-    return Node(cpus, torch.cuda.device_count())
-
-
 class Runner:
     """Runs units one after another in this process. `RayRunner` runs them side by side."""
 
     can_grow = False
     """Whether nodes may join while the job runs."""
+    most_at_once = 1
+    """How many processes can run units at the same time."""
 
-    def __init__(self, store: Store) -> None:
-        self.store = store
+    def __init__(self, store: Store, workers: int = 0) -> None:
+        self.store, self.workers = store, workers
         self._shown: set[Notice] = set()
 
     def nodes(self) -> list[Node]:
         """The machines that units can run on."""
-        return [this_machine()]
+        machine = this_machine()
+        return [Node(self.workers or machine.cpus, machine.gpus)]
 
     def most_nodes(self) -> list[Node]:
         """The machines that there would be if an autoscaler added all that it may."""
@@ -126,10 +114,10 @@ class Runner:
         stopping.raise_if_requested()
         return results[0]
 
-    def warn(self, notice: Notice) -> None:
+    def tell(self, notice: Notice) -> None:
         if notice not in self._shown:
             self._shown.add(notice)
-            say(notice.message, event=notice.event, level="warning")
+            say(notice.message, event=notice.event, level=notice.level)
 
     def run(
         self, title: str, units: Sequence[Unit], show: Callable[[float], None] | None = None
@@ -147,7 +135,7 @@ class Runner:
         ):
             for unit, event in self._execute(pending):
                 if isinstance(event, Notice):
-                    self.warn(event)
+                    self.tell(event)
                     continue
                 if isinstance(event, Checkpoint):
                     self._keep_checkpoint(unit, event.record)

@@ -49,6 +49,7 @@ class CpuEngine:
         )
 
     def train(self, windows: Ints, negatives: Ints, rates: Floats) -> Floats:
+        negatives = np.ascontiguousarray(negatives)
         (steps, batch, _), groups = windows.shape, negatives.shape[1]
         sums = np.empty((steps, -(-groups // groups_in_slice(batch // groups))), np.float32)
         if self.exchange is None:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...infra.jit import helper, inlined
+from ...infra.jit import helper, inlined, signed
 from .buffers import WORD_BLOCK, CpuNetwork, Floats, Gradients, Ints, Scratch
 from .layer import add_exactly, backpropagate, keep_gradient, project
 from .pairs import differentiate, find_violators, score, score_negatives
@@ -76,7 +76,7 @@ def _project_rare_words(
                 total += 1
         for row in range(total):
             word = words[rare] = places[row]
-            is_rare = np.int64(word >= common)  # as likely as not, so no branch
+            is_rare = signed(word >= common)  # as likely as not, so no branch
             places[row] = is_rare * (start + rare) + (1 - is_rare) * (position * padded + word)
             rare += is_rare
         project(net, position, words, rare, work.inputs[thread], work.projections[start:])

@@ -4,6 +4,7 @@ import torch
 from torch import Tensor
 
 from ...data.artifacts import Ids
+from ..model.engine import Exchange
 from ..model.settings import TrainSettings
 from ..model.state import Floats, Weights
 from ..sampling.sampler import Distribution
@@ -16,9 +17,15 @@ class GpuEngine:
     name = "triton"
     fallback: str | None = None
 
-    def __init__(self, weights: Weights, settings: TrainSettings, device: str = "cuda") -> None:
+    def __init__(
+        self,
+        weights: Weights,
+        settings: TrainSettings,
+        device: str = "cuda",
+        exchange: Exchange | None = None,
+    ) -> None:
         """The device is `cpu` under Triton's interpreter."""
-        self.settings, self.device = settings, device
+        self.settings, self.device, self.exchange = settings, device, exchange
         self.net = Network(weights, device)
         self._steps: dict[tuple[int, int, int], Step] = {}
 
@@ -37,7 +44,7 @@ class GpuEngine:
     def _run(self, windows: Ids | Tensor, negatives: Ids | Tensor, rates: Floats | None) -> Tensor:
         size = windows.shape[1], negatives.shape[1], negatives.shape[2]
         if size not in self._steps:
-            self._steps[size] = Step(self.net, self.settings, *size)
+            self._steps[size] = Step(self.net, self.settings, *size, self.exchange)
         step = self._steps[size]
         windows, negatives = (torch.as_tensor(words, device=self.device) for words in (windows, negatives))
         sent = None if rates is None else torch.tensor(rates, device=self.device)

@@ -28,7 +28,8 @@ class Network:
         self.row_gradients = self.table.new_zeros(
             (COPIES.value - 1) * HOT_WORDS.value + words, self.dimensions
         )
-        self.touched = self.table.new_zeros(words, dtype=torch.int32)
+        self.touched_sums = self.table.new_zeros(len(self.row_gradients), dtype=torch.int32)
+        self.touched = self.touched_sums[-words:]
 
         # Value, mean and square of: the context's weights, the centre's, the bias, the output weights.
         self.dense = self.table.new_zeros(3, inputs + 2, self.hidden)

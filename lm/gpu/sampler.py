@@ -11,7 +11,7 @@ import triton.language as tl
 from torch import Tensor
 
 from ...data.artifacts import Ids
-from ..sampling.sampler import CERTAIN, Distribution, hash_keys, scattering_stride
+from ..sampling.sampler import ALL, CERTAIN, Distribution, hash_keys, scattering_stride
 from .streams import send
 
 TILE = tl.constexpr(512)
@@ -38,13 +38,13 @@ class GpuSampler:
     def batches(self, batch: int) -> int:
         return -(-len(self.centres) // batch)
 
-    def windows(self, first: int, count: int, batch: int, width: int) -> Tensor:
+    def windows(self, first: int, count: int, batch: int, width: int, share: slice = ALL) -> Tensor:
         windows, kept = self.ids.new_empty(count, batch, width), len(self.centres)
         start = first * batch * self.stride % kept
         _fill_windows[_grid(count * batch)](
             self.ids, self.centres, windows, len(self.ids), kept, start, self.stride, count * batch, width
         )
-        return windows
+        return windows[:, share]
 
     def negatives(self, first: int, count: int, groups: int, each: int) -> Tensor:
         negatives = self.ids.new_empty(count, groups, each)

@@ -5,7 +5,7 @@ from functools import cache
 import torch
 
 from ...infra.errors import require
-from ..model.engine import Engine
+from ..model.engine import Engine, Exchange
 from ..model.settings import ModelSettings, TrainSettings
 from ..model.state import Weights
 from ..torch_engine import TorchEngine
@@ -13,14 +13,16 @@ from ..torch_engine import TorchEngine
 FIRST_WITH_BFLOAT16 = (8, 0)
 
 
-def open_gpu(weights: Weights, settings: TrainSettings, gpu: int) -> Engine:
+def open_gpu(weights: Weights, settings: TrainSettings, gpu: int, exchange: Exchange | None) -> Engine:
     remedy = "PyTorch cannot use this GPU; install its CUDA build, or use cpu"
     require(torch.cuda.is_available(), "train.device", settings.device, remedy)
     torch.cuda.set_device(gpu)  # Triton launches on the thread's current GPU, wherever the tensors are
-    return checked_engine(weights, settings, f"cuda:{gpu}")
+    return checked_engine(weights, settings, f"cuda:{gpu}", exchange)
 
 
-def checked_engine(weights: Weights, settings: TrainSettings, device: str) -> Engine:
+def checked_engine(
+    weights: Weights, settings: TrainSettings, device: str, exchange: Exchange | None = None
+) -> Engine:
     # Breeding changes the learning rates from one variant to the next, and they need no new check.
     kernels = TrainSettings(
         negatives=settings.negatives, group=settings.group, batch=settings.group, optimiser=settings.optimiser
@@ -29,8 +31,8 @@ def checked_engine(weights: Weights, settings: TrainSettings, device: str) -> En
     if settings.engine == "kernels" and not (obstacle := _obstacle(weights.shape, kernels, device)):
         from .engine import GpuEngine
 
-        return GpuEngine(weights, settings, device)
-    engine = TorchEngine(weights, settings, device)
+        return GpuEngine(weights, settings, device, exchange)
+    engine = TorchEngine(weights, settings, device, exchange)
     engine.fallback = obstacle
     return engine
 

@@ -11,6 +11,7 @@ import torch
 from torch import Tensor
 from triton import cdiv, next_power_of_2
 
+from ..model.engine import Exchange
 from ..model.settings import TrainSettings
 from . import layer, streams
 from .network import Network
@@ -28,7 +29,16 @@ def warps(cells: int) -> int:
 
 
 class Step:
-    def __init__(self, net: Network, settings: TrainSettings, batch: int, groups: int, each: int) -> None:
+    def __init__(
+        self,
+        net: Network,
+        settings: TrainSettings,
+        batch: int,
+        groups: int,
+        each: int,
+        exchange: Exchange | None = None,
+    ) -> None:
+        self.exchange = exchange
         self.net, self.batch, self.group, self.each = net, batch, batch // groups, each
         self.adaptive = settings.optimiser == "adaptive"
         self.units = next_power_of_2(net.hidden)
@@ -63,7 +73,8 @@ class Step:
                 self._replay()
             else:
                 self._launch()
-                self._replay = streams.record(self._launch, self.words.device) if self.words.is_cuda else None
+                if self.words.is_cuda and not self.exchange:  # an exchange waits for its number of rows
+                    self._replay = streams.record(self._launch, self.words.device)
         return self.losses[:count]
 
     def _launch(self, *, learn: bool = True) -> None:
@@ -96,6 +107,9 @@ class Step:
                     net.table, net.rounded[first:], its_words, self.slopes[rows], net.dense_gradients[first:],
                     net.row_gradients, net.touched, cursor, self.slots, count, places, *sizes, num_stages=1,
                 )  # fmt: skip
+            if self.exchange:
+                net.touched_sums[: layer.COPIES.value * layer.HOT_WORDS.value] = 1
+                self.exchange(net.row_gradients, net.touched_sums, net.dense_gradients)
             self._update()
         cursor += 1
 

@@ -34,8 +34,8 @@ class TrainSettings:
     """Corrupted windows that each real one is ranked against."""
     group: int = 32
     """Windows that share their negatives."""
-    batch: int = 1024
-    """Windows in a step; a multiple of `train.group`."""
+    batch: int = 0
+    """Windows in a step; a multiple of `train.group`. 0 follows the budget, and scales `dense_rate` too."""
     noise_power: float = 0.75
     """Negatives are drawn by their count to this power. 0 is uniform."""
     subsample: float = 2e-4
@@ -56,8 +56,8 @@ class TrainSettings:
     """The standard deviation of the first vectors."""
     curriculum: float = 0.1
     """The share of the run spent on the smaller dictionaries, in equal parts."""
-    threads: int = 1
-    """Cores for each variant. A result repeats only with the same number."""
+    threads: int = 0
+    """Cores for each variant. 0 divides the hardware between the variants. Changes no result."""
     device: Literal["auto", "cpu", "cuda"] = "auto"
     """`auto` times a few steps on the GPUs and the CPUs, and takes the faster."""
     engine: Literal["kernels", "torch"] = "kernels"
@@ -70,12 +70,12 @@ class TrainSettings:
             ("windows", 0, 10**15),
             ("negatives", 1, 4096),
             ("group", 1, 4096),
-            ("batch", 1, 2**20),
+            ("batch", 0, 2**20),
             ("noise_power", 0, 2),
             ("subsample", 0, 1),
             ("vector_decay", 0, 100),
             ("curriculum", 0, 0.9),
-            ("threads", 1, 256),
+            ("threads", 0, 1024),
         )
         for name in ("vector_rate", "dense_rate", "damping", "first_scale"):
             require(getattr(self, name) > 0, f"train.{name}", getattr(self, name), "use more than 0")

@@ -29,7 +29,7 @@ from ..probing import RoundProbe
 from ..settings.schema import PublishSettings
 
 CHANCE = 1.0
-ON_CPU = TrainSettings(device="cpu")
+ON_CPU = TrainSettings(device="cpu", threads=1)
 MOST_LIKE_SHUFFLED, WINDOWS_IN_A_STRETCH = 0.25, 200
 LEAST_CONTRAST = 0.1  # a network that has hardly learnt word order cannot judge it
 LEAST_COUNT_IN_SAMPLE = 20  # a rarer word could identify someone, and is stored as UNKNOWN

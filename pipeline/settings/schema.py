@@ -21,7 +21,7 @@ from .presets import PRESETS
 
 CORPUS_SETTINGS = ("extract.", "text.", "dictionary.")
 TRAINING_SETTINGS = ("seed", "model.", "train.", "breeding.")
-WITHOUT_EFFECT = ("train.device", "train.engine", "breeding.watch")
+WITHOUT_EFFECT = ("train.device", "train.engine", "train.threads", "breeding.watch")
 
 
 @dataclass(frozen=True)

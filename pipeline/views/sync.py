@@ -141,6 +141,8 @@ def _copy_rounds(
         for candidate in finished["candidates"]:
             _copy_candidate(tracker, parent, finished, candidate, by_name.get(candidate["name"]))
         tracker.log(parent, _round_points(finished))
+        if "hardware" in finished:
+            tracker.tag(parent, "hardware", finished["hardware"])
         for cause in fallbacks([finished]):
             tracker.tag(parent, "fallback", cause)
         tracker.tag(parent, SYNCED_TAG, number)

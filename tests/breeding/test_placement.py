@@ -1,5 +1,7 @@
+import math
 import sqlite3
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
 import torch
@@ -8,7 +10,8 @@ import wordbreed
 from wordbreed.breeding.placement import Placer, place
 from wordbreed.infra.errors import SettingsError, Unavailable, WordbreedError
 from wordbreed.infra.running import runner as runner_module
-from wordbreed.infra.running.runner import Node, Runner
+from wordbreed.infra.running.machine import Node
+from wordbreed.infra.running.runner import Runner
 from wordbreed.lm.gpu import selection
 from wordbreed.lm.model.settings import ModelSettings, TrainSettings
 from wordbreed.lm.torch_engine import TorchEngine
@@ -16,22 +19,57 @@ from wordbreed.pipeline.run_folder.status import summary
 
 
 class Cluster(Runner):
-    def __init__(self, *nodes, trial=None, can_grow=False):
+    """In its trials a core does a million windows a second, and doubling a group gains `gain`."""
+
+    most_at_once = 1000
+
+    def __init__(self, *nodes, trial=None, can_grow=False, gain=1.0):
         super().__init__(None)
-        self.nodes, self.trial, self.can_grow = lambda: list(nodes), trial, can_grow
+        self.nodes, self.trial, self.can_grow, self.gain = lambda: list(nodes), trial, can_grow, gain
 
     def call(self, unit):
-        if isinstance(self.trial, Exception):
+        if unit.gpus and isinstance(self.trial, Exception):
             raise self.trial
-        return {"cpu_speed": 1e6, "fallback": None, "fit": 8, **self.trial}
+        result = {"fallback": None, "fit": 8, **self.trial} if unit.gpus else {"speed": 1e6 * unit.cpus}
+        return result | {"speed": result["speed"] * self.gain ** math.log2(unit.members)}
 
 
-def test_placement_follows_the_nodes():
-    cluster = Cluster(Node(0, 0), Node(8, 1))
-    shared = place(TrainSettings(), 3, cluster)
-    assert (shared.device, shared.side_by_side) == ("cuda", 3)
-    assert 0.33 < shared.gpus <= 1 / 3
-    assert place(TrainSettings(device="cpu", threads=4), 3, cluster).side_by_side == 2
+LARGE = TrainSettings(batch=2**17)
+
+
+@pytest.mark.parametrize(
+    ("nodes", "train", "variants", "described"),
+    [
+        ([Node(64, 0)], LARGE, 4, "4 at a time, each on 16 cores; nothing idle"),
+        ([Node(2, 0)], LARGE, 4, "2 at a time, each on 1 core; nothing idle"),
+        ([Node(3, 0)], LARGE, 4, "1 at a time, each on 3 cores; nothing idle"),
+        ([Node(0, 0), *[Node(64, 0)] * 10], LARGE, 4, "4 at a time, each on 64 cores; 384 cores idle"),
+        ([Node(64, 0)], TrainSettings(batch=4096), 4, "each on 4 cores; 48 cores idle"),
+        (
+            [Node(8, 1)],
+            replace(LARGE, device="cpu", threads=4),
+            3,
+            "2 at a time, each on 4 cores; 1 GPU idle",
+        ),
+        ([Node(8, 1)], LARGE, 3, "3 at a time, each on 0.33 GPUs; nothing idle"),
+    ],
+)
+def test_variants_divide_the_hardware(nodes, train, variants, described):
+    assert place(train, variants, Cluster(*nodes)).describe().endswith(described)
+
+
+@pytest.mark.parametrize(
+    ("nodes", "gain", "windows", "members"),
+    [
+        ([Node(8, 0)] * 12, 1.8, 1e10, 3),
+        ([Node(8, 0)] * 12, 0.7, 1e10, 1),
+        ([Node(8, 0)] * 12, 1.8, 1e7, 1),
+        ([Node(64, 8)], 1.8, 1e10, 2),
+    ],
+)
+def test_a_variant_spans_nodes_or_gpus_only_where_that_is_faster(nodes, gain, windows, members):
+    placer = Placer(Cluster(*nodes, trial={"speed": 9e7}, gain=gain), ModelSettings(), LARGE, 100)
+    assert placer.place(4, windows).members == members
 
 
 def test_insisting_on_a_gpu_waits_only_where_one_may_come():
@@ -43,16 +81,18 @@ def test_insisting_on_a_gpu_waits_only_where_one_may_come():
 @pytest.mark.parametrize(
     ("trial", "device", "gpus", "message"),
     [
-        ({"gpu_speed": 9e7}, "cuda", 0.25, ""),
-        ({"gpu_speed": 9e7, "fit": 2}, "cuda", 0.5, ""),
-        ({"gpu_speed": 3e6}, "cpu", 0, "GPUs do 3,000,000 windows a second, and the CPUs 4,000,000"),
-        ({"gpu_speed": 7e5, "fallback": "No C compiler"}, "cpu", 0, "No C compiler"),
+        ({"speed": 9e7}, "cuda", 0.25, ""),
+        ({"speed": 9e7, "fit": 2}, "cuda", 0.5, ""),
+        ({"speed": 3e6}, "cpu", 0, "CPUs are faster"),
+        ({"speed": 7e5, "fallback": "No C compiler"}, "cpu", 0, "No C compiler"),
         (Unavailable("none joined"), "cpu", 0, "No GPU node joined"),
     ],
 )
 def test_auto_takes_the_faster_device_and_says_so_once(capsys, trial, device, gpus, message):
-    placer = Placer(Cluster(Node(8, 1), trial=trial), ModelSettings(), TrainSettings(), 100, 4)
-    assert [(each.device, each.gpus) for each in (placer.place(), placer.place())] == [(device, gpus)] * 2
+    placer = Placer(Cluster(Node(8, 1), trial=trial), ModelSettings(), LARGE, 100)
+    assert [(each.device, each.gpus) for each in (placer.place(4, 1), placer.place(4, 1))] == [
+        (device, gpus)
+    ] * 2
     said = capsys.readouterr().err
     assert message in said and said.count("\n") == bool(message)
 
@@ -61,7 +101,7 @@ def test_auto_takes_the_faster_device_and_says_so_once(capsys, trial, device, gp
 def old_gpu(monkeypatch):
     """A GPU that our kernels cannot use, played by the CPU."""
 
-    def open_gpu(weights, settings, gpu):
+    def open_gpu(weights, settings, gpu, exchange):
         engine = TorchEngine(weights, settings)
         engine.fallback = "The Triton kernels need an NVIDIA GPU from Ampere on, not Tesla T4"
         return engine

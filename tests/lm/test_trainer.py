@@ -19,7 +19,7 @@ def saved(state, path):
     return path.read_bytes()
 
 
-def test_stopping_anywhere_changes_no_byte(toy_corpus, tmp_path):
+def test_stopping_anywhere_or_changing_the_threads_changes_no_byte(toy_corpus, tmp_path):
     whole = Trainer(toy_corpus, first_state(toy_corpus), SETTINGS, STRETCH)
     before = np.mean(whole.validate(toy_corpus.sizes[-1]))
     assert sum(map(len, whole.run())) == STRETCH.steps
@@ -28,7 +28,7 @@ def test_stopping_anywhere_changes_no_byte(toy_corpus, tmp_path):
 
     state, done = first_state(toy_corpus), 0
     while done < STRETCH.steps:
-        trainer = Trainer(toy_corpus, state, SETTINGS, STRETCH)
+        trainer = Trainer(toy_corpus, state, replace(SETTINGS, threads=1 + done % 5), STRETCH)
         done += len(next(trainer.run(done)))
         trainer.state.save(tmp_path / "part")
         state = State.load(tmp_path / "part")
@@ -37,6 +37,7 @@ def test_stopping_anywhere_changes_no_byte(toy_corpus, tmp_path):
 
 def test_an_early_stage_leaves_the_later_words_alone(toy_corpus):
     state, small = first_state(toy_corpus), toy_corpus.sizes[0]
+    state.weights.bias[0] = 1  # in a linear network, a context word has no gradient
     trainer = Trainer(toy_corpus, state, SETTINGS, replace(STRETCH, end=0.3, steps=5))
     list(trainer.run())
     moved = (trainer.state.weights.table != state.weights.table).any(axis=1)

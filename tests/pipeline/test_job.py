@@ -8,7 +8,7 @@ import pytest
 
 import wordbreed
 from wordbreed.infra.errors import BusyError, RunFolderError, Stopped
-from wordbreed.infra.running.runner import this_machine
+from wordbreed.infra.running.machine import this_machine
 from wordbreed.infra.storage import lock
 from wordbreed.infra.storage.opening import open_store
 

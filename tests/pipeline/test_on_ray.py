@@ -3,6 +3,7 @@
 import os
 import random
 import re
+import runpy
 import shutil
 import signal
 import sqlite3
@@ -11,12 +12,14 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
+from dataclasses import replace
+from pathlib import Path
 
 import psutil
 import pytest
 
 import wordbreed
-from wordbreed.breeding.placement import place
+from wordbreed.breeding.placement import Placer, place
 from wordbreed.infra.errors import Unavailable
 from wordbreed.infra.running.ray_runner import open_runner
 from wordbreed.infra.running.ray_session import loopback_only
@@ -26,6 +29,7 @@ from wordbreed.infra.storage.opening import open_store
 from wordbreed.lm.model.settings import TrainSettings
 
 KILLS = int(os.environ.get("WORDBREED_KILLS", "6"))
+INTERPRETER = str(Path(__file__).parents[1] / "support" / "triton_interpreter.py")
 VECTORS = "export/vectors.txt"
 
 
@@ -202,3 +206,66 @@ def test_a_cluster_grows_gpus_and_each_unit_uses_the_one_given(cluster, tmp_path
             )
     assert all(each["used"] == each["given"] for each in seen)
     assert len({(each["process"], each["given"]) for each in seen}) > len({each["process"] for each in seen})
+
+
+def one_shared_step(task, engine_name):
+    """Each member takes its half of one batch. The GPU's kernels run in Triton's interpreter, over Gloo."""
+    import numpy as np
+
+    from wordbreed.infra.running.groups import joined, sum_gradients
+    from wordbreed.lm.cpu.engine import CpuEngine
+    from wordbreed.lm.gpu import check
+    from wordbreed.lm.gpu.engine import GpuEngine
+    from wordbreed.lm.model.settings import ModelSettings
+    from wordbreed.lm.torch_engine import TorchEngine
+
+    runpy.run_path(INTERPRETER)["interpret_kernels"]()
+    random, settings = np.random.default_rng(0), TrainSettings()
+    start = check.trial_weights(ModelSettings(3, 8, 16), random)
+    words = [random.integers(0, 150, size, dtype=np.int32) for size in ((2, 64, 3), (2, 2, 2))]
+    rates = np.float32([[0, 0, 0, 0], [0.5, 0.02, 0.01, 0.02]])
+    (alone := TorchEngine(start, settings)).train(*words, rates)
+    with joined(task.member, "cpu"):
+        kind, device = {
+            "numba": (CpuEngine, ()),
+            "torch": (TorchEngine, ("cpu",)),
+            "triton": (GpuEngine, ("cpu",)),
+        }[engine_name]
+        engine = kind(start, settings, *device, sum_gradients)
+        engine.train(*(each[:, task.member.share(each.shape[1])].copy() for each in words), rates)
+    return {"error": max(check.move_errors(start, engine, alone).values()), "members": task.member.size}
+
+
+def test_gpus_and_nodes_share_a_step_on_every_engine(cluster, tmp_path):
+    cluster.grow(num_cpus=2, num_gpus=2)
+    with open_runner(open_store(tmp_path), address=cluster.address) as runner:
+        runner.ray.cloudpickle.register_pickle_by_value(sys.modules[__name__])
+        for engine, gpus in (("numba", 0), ("torch", 1), ("triton", 1)):
+            result = runner.call(Unit("step", one_shared_step, (engine,), gpus=gpus, members=2))
+            assert result["members"] == 2 and result["error"] < 0.02, engine
+
+
+def test_a_variant_that_spans_nodes_outlives_one_of_them(
+    cluster, toy_text, toy_settings, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(
+        Placer, "place", lambda placer, *_: replace(place(placer.train, 1, placer.runner), members=3)
+    )
+    settings = toy_settings | {"train.batch": 3072, "train.windows": 6_000_000, "breeding.rounds": 1}
+    settings |= {"breeding.variants": 1, "cluster.checkpoint_seconds": 0.2, "workers": 0}
+    alone = wordbreed.run(toy_text, tmp_path / "alone", settings | {"workers": 1, "train.threads": 1})
+    with ThreadPoolExecutor(1) as driver:
+        job = driver.submit(wordbreed.run, toy_text, tmp_path / "run", settings, ray=cluster.address)
+        while not (job.done() or list(tmp_path.glob("run/training/*/round-0001/0.checkpoint.json"))):
+            time.sleep(0.05)
+        listening = {
+            each.laddr.ip
+            for worker in busy_workers()
+            for each in worker.net_connections()
+            if each.status == "LISTEN"
+        }
+        cluster.remove_node(next(iter(cluster.worker_nodes)), allow_graceful=False)
+        [spanned], [expected] = (each["rounds"][0]["candidates"] for each in (job.result(), alone))
+    assert {"127.0.0.1"} <= listening <= {"127.0.0.1", "::ffff:127.0.0.1"}
+    assert spanned["processes"] == 2 and spanned["windows"] == expected["windows"]
+    assert spanned["loss"] == pytest.approx(expected["loss"], rel=0.1)

@@ -12,7 +12,7 @@ from wordbreed.lm.cpu.products import BFLOAT16
 from wordbreed.lm.model.settings import ModelSettings, TrainSettings
 from wordbreed.lm.model.state import first_weights
 
-ROWS, BATCH = 300, 384
+ROWS, BATCH = 300, 3840  # enough for the first 96 words to count as common
 TOLERANCE = 1e-2 if BFLOAT16 else 5e-4
 
 
@@ -81,13 +81,15 @@ def test_a_negative_that_is_the_true_word_is_skipped():
     np.testing.assert_array_equal(engine.weights().table, weights.table)
 
 
-def test_threads_repeat_their_bytes_however_the_steps_are_split():
+@pytest.mark.parametrize("threads", [2, 3, 17])
+def test_no_byte_depends_on_the_threads_or_on_how_the_steps_are_split(threads):
     weights, *batches = problem(ModelSettings(5, 20, 30), 32, 16, steps=30)
-    engines = [CpuEngine(weights, TrainSettings(threads=3)) for _ in range(2)]
-    engines[0].train(*batches)
-    for step in range(30):
-        engines[1] = CpuEngine(engines[1].weights(), TrainSettings(threads=3))
-        engines[1].losses(*(each[:1] for each in batches[:2]))
-        engines[1].train(*(each[step : step + 1] for each in batches))
-    for first, second in zip(*(vars(engine.weights()).values() for engine in engines), strict=True):
+    whole, split = CpuEngine(weights, TrainSettings(threads=1)), CpuEngine(weights, TrainSettings())
+    expected, losses = whole.train(*batches), []
+    for part in (slice(0, 1), slice(1, 12), slice(12, 30)):
+        split = CpuEngine(split.weights(), TrainSettings(threads=threads))
+        split.losses(*(each[:1] for each in batches[:2]))
+        losses += list(split.train(*(each[part] for each in batches)))
+    assert losses == list(expected)
+    for first, second in zip(*(vars(engine.weights()).values() for engine in (whole, split)), strict=True):
         assert first.tobytes() == second.tobytes()

@@ -30,7 +30,7 @@ def device(monkeypatch):
         return "cuda"
     interpret_kernels()
     monkeypatch.setattr(
-        selection, "open_gpu", lambda weights, settings, _: engine.GpuEngine(weights, settings, "cpu")
+        selection, "open_gpu", lambda weights, settings, *_: engine.GpuEngine(weights, settings, "cpu")
     )
     # The interpreter scores about a thousand pairs a second.
     monkeypatch.setattr(check, "WINDOWS", 32)

@@ -36,7 +36,7 @@ def test_a_step_agrees_with_autograd(device, shape, batch, group, negatives, opt
     settings = TrainSettings(optimiser=optimiser)
     fast, slow = GpuEngine(weights, settings, device), ReferenceEngine(weights, settings)
     expected = slow.train(*words, RATES)
-    np.testing.assert_allclose(fast.train(*words, RATES)[:, 0], expected.mean(1), rtol=1e-5)
+    np.testing.assert_allclose(fast.train(*words, RATES), expected, rtol=1e-5)
     assert max(check.move_errors(weights, fast, slow).values()) < 0.006
     # Row by row too: in one norm, the common words would hide a rare one.
     ours, theirs = (engine.weights().table - weights.table for engine in (fast, slow))
@@ -58,7 +58,7 @@ def test_each_step_takes_its_own_words_and_rates(device, monkeypatch):
     weights, *words = problem(ModelSettings(3, 8, 16), 32, 32, 2, steps=4)
     rates = RATES * np.float32([[0], [0], [0], [1]])
     fast, slow = GpuEngine(weights, TrainSettings(), device), ReferenceEngine(weights, TrainSettings())
-    np.testing.assert_allclose(fast.train(*words, rates)[:, 0], slow.train(*words, rates).mean(1), rtol=1e-5)
+    np.testing.assert_allclose(fast.train(*words, rates), slow.train(*words, rates), rtol=1e-5)
     assert max(check.move_errors(weights, fast, slow).values()) < 0.006
 
 
