@@ -82,6 +82,43 @@ def test_taggers_tag_as_they_did():
     assert sentence.frames[0] == (2, [(0, 2, "A0"), (2, 3, "V"), (3, 5, "A1"), (5, 7, "AM-LOC")])
 
 
-def test_arabic_classifiers_tag_as_they_did():
-    [sentence] = wordbreed.tag(STORED / "taggers-1" / "arabic", "وصل سالم إلى دمشق.")
-    assert sentence.tags["ner"] == ["O", "S-PER", "O", "S-LOC", "O"]
+def test_the_papers_role_tagger_tags_as_it_did():
+    [sentence] = wordbreed.tag(STORED / "taggers-1" / "paper-srl", "Tom Reed sells wool on Tern Island.")
+    # Five sentences taught it little: it takes `Tern` for a predicate too.
+    assert sentence.frames == [
+        (2, [(0, 2, "A0"), (2, 3, "V"), (3, 4, "A1")]),
+        (5, [(0, 2, "A0"), (5, 6, "V"), (6, 7, "A1")]),
+    ]
+
+
+def test_a_cascade_tags_as_it_did():
+    [sentence] = wordbreed.tag(STORED / "taggers-1" / "cascade", "Tom Reed sells wool on Tern Island.")
+    assert sentence.tags == {"ner": ["B-PER", "E-PER", "O", "O", "O", "B-LOC", "E-LOC", "O"]}
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "tags"),
+    [
+        ("arabic", "وصل سالم إلى دمشق.", "O S-PER O S-LOC O"),
+        ("arabic-frequency", "زار ليلى حداد السوق بمسقط.", "O B-PERS E-PERS O O O"),
+        ("arabic-network", "زار ليلى حداد السوق بمسقط.", "O B-PERS E-PERS O S-LOC O"),
+    ],
+)
+def test_arabic_taggers_tag_as_they_did(name, text, tags):
+    [sentence] = wordbreed.tag(STORED / "taggers-1" / name, text)
+    assert sentence.tags["ner"] == tags.split()
+
+
+def test_the_arabic_analyser_analyses_as_it_did():
+    [sentence] = wordbreed.tag(STORED / "taggers-1" / "arabic-analyser", "زار خالد السوق بدمشق.")
+    expected = {
+        "stem": "زار خالد السوق دمشق .",
+        "clitics": "- - - ب+- -",
+        "stem_pos": "VERB PROPN NOUN PROPN PUNCT",
+        "base_chunk": "B-VP B-NP B-NP B-NP O",
+        "morphology": "Aspect=Perf _ Definite=Def _ _",
+        "gloss": "visited Khalid market Damascus .",
+        "head1": "_ زار زار زار زار",
+        "label1": "_ VERB:root VERB:root VERB:root VERB:root",
+    }
+    assert {name: " ".join(sentence.tags[name]) for name in expected} == expected
