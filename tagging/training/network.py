@@ -13,7 +13,7 @@ from torch.nn.functional import hardtanh
 from ..features.encoder import Encoder
 from ..sentence import ROLES
 from ..settings import TaggerSettings
-from .layers import BothWays, Dropout, Linear, gather, max_over_positions, padded
+from .layers import BothWays, Linear, gather, max_over_positions, padded
 
 Batch = Mapping[str, Tensor]
 RANDOM_DIMENSIONS = 50
@@ -53,7 +53,7 @@ class LookUp(nn.Module):
 class WordLayers(nn.Module):
     def __init__(self, encoder: Encoder, settings: TaggerSettings) -> None:
         super().__init__()
-        self.look_up, self.dropout = LookUp(encoder, settings), Dropout(settings.dropout)
+        self.look_up, self.dropout = LookUp(encoder, settings), nn.Dropout(settings.dropout)
         self.mix = Linear(self.look_up.width, settings.mix) if settings.mix else None
         narrow = settings.mix or self.look_up.width
         self.padding = nn.Parameter(torch.zeros(1, narrow))
@@ -69,7 +69,7 @@ class WordLayers(nn.Module):
         words: Tensor = self.dropout(self.look_up(batch))
         if self.mix:
             words = hardtanh(self.mix(words))
-        rows, windows = torch.cat([words, self.padding.to(words.dtype)]), batch["windows"]
+        rows, windows = torch.cat([words, self.padding.to(words.dtype)], 0), batch["windows"]
         rows = self.window(rows, windows) if self.window else gather(rows, windows).flatten(1)
         for depth, (lstm, join) in enumerate(zip(self.lstms, self.joins, strict=True)):
             rows = rows + join(lstm(self.activate(rows) if depth else words, batch["grid"], batch["cells"]))
@@ -111,7 +111,7 @@ class MaxHead(nn.Module):
         width = words.width
         self.to_predicate, self.to_word = Distances(width, settings), Distances(width, settings)
         self.hidden, self.output = Linear(width, settings.role_hidden), Linear(settings.role_hidden, tags)
-        self.dropout = Dropout(settings.dropout)
+        self.dropout = nn.Dropout(settings.dropout)
 
     def forward(self, words: WordLayers, rows: Tensor, batch: Batch) -> Tensor:
         rows = gather(rows, batch["words"]) + self.to_predicate(batch["words"] - batch["predicates"])
@@ -120,7 +120,7 @@ class MaxHead(nn.Module):
         best = max_over_positions(
             gather(padded(rows, -1e4), grid), self.to_word(steps[None] - steps[:, None])
         )
-        rows = gather(best.flatten(0, 1), batch["role_cells"][0])
+        rows = gather(best.flatten(0, -2), batch["role_cells"][0])
         scores: Tensor = self.output(self.dropout(hardtanh(self.hidden(rows))))
         return scores
 
@@ -133,7 +133,7 @@ class RecurrentHead(nn.Module):
         width = words.width
         units = settings.role_hidden
         self.word, self.predicate = Linear(width, units), Linear(width, units)
-        self.to_predicate, self.dropout = Distances(units, settings), Dropout(settings.dropout)
+        self.to_predicate, self.dropout = Distances(units, settings), nn.Dropout(settings.dropout)
         self.lstms = nn.ModuleList(BothWays(units, units) for _ in range(settings.role_layers))
         self.joins = nn.ModuleList(Linear(2 * units, units) for _ in range(settings.role_layers))
         self.lexical, self.output = Linear(words.look_up.width, units), Linear(units, tags)

@@ -7,11 +7,11 @@ import pytest
 import torch
 
 from wordbreed.tagging.features.encoder import Encoded
-from wordbreed.tagging.inference.passages import Layout, Passages, _grid
+from wordbreed.tagging.inference.passages import ROLE_CONTEXT, Layout, Passages, _grid
 from wordbreed.tagging.inference.tagger import Head
 from wordbreed.tagging.inference.viterbi import Viterbi, allowed_transitions
 from wordbreed.tagging.schemes import iobes, spans_of
-from wordbreed.tagging.training.layers import BothWays, Dropout, max_over_positions
+from wordbreed.tagging.training.layers import MOST_POSITIONS, BothWays, max_over_positions
 from wordbreed.tagging.training.losses import sentence_loss
 from wordbreed.tagging.training.optimiser import AdamW
 
@@ -125,6 +125,14 @@ def test_the_max_over_positions_and_its_gradient_equal_the_plain_form():
         torch.testing.assert_close(max_over_positions(own, relative), expected)
 
 
+def test_the_max_over_positions_reaches_the_last_word_of_the_longest_passage():
+    own = torch.arange(ROLE_CONTEXT + 0.0)[:, None, None]
+    assert (max_over_positions(own, torch.zeros(ROLE_CONTEXT, ROLE_CONTEXT, 1)) == ROLE_CONTEXT - 1).all()
+    too_many = MOST_POSITIONS + 1
+    with pytest.raises(AssertionError):
+        max_over_positions(torch.zeros(too_many, 1, 1), torch.zeros(too_many, too_many, 1))
+
+
 def test_the_two_lstms_equal_torchs_bidirectional_one_on_each_sentence_alone():
     layer, reference = BothWays(4, 3), torch.nn.LSTM(4, 3, bidirectional=True)
     forwards, backwards = (way.state_dict() for way in layer.ways)
@@ -147,9 +155,3 @@ def test_the_optimiser_matches_torchs_class_when_gradients_come_and_go():
         optimiser.step(1 / step)
         reference.step()
     torch.testing.assert_close(ours, theirs)
-
-
-def test_dropout_keeps_the_type_that_a_gpus_autocast_gives():
-    dropped = Dropout(0.5)(torch.ones(100, 20, dtype=torch.float16))
-    assert dropped.dtype == torch.float16
-    assert set(dropped.unique().tolist()) == {0, 2}

@@ -19,7 +19,7 @@ from wordbreed.tagging.files.labelled import read_sentences
 from wordbreed.tagging.inference.passages import Passages
 from wordbreed.tagging.schemes import iobes, spans_of
 from wordbreed.tagging.sentence import Frame
-from wordbreed.tagging.training import fitting
+from wordbreed.tagging.training import fitting, network
 
 
 def tagged(model, *texts):
@@ -96,9 +96,17 @@ def test_the_graph_scores_as_torch_does(
     inputs, _ = tagger.layout.inputs(tagger.encoder.encode(block), passages)
     with torch.no_grad():
         batch = {name: torch.as_tensor(array) for name, array in inputs.items()}
-        expected = np.mean([network(0, batch)[0] for network in exported[0]], axis=0)
+        expected = np.mean([member(0, batch)[0] for member in exported[0]], axis=0)
     assert np.abs(tagger.heads[task].scorer(inputs) - expected).mean() < 0.03 * expected.std()
+    alone = tagger.heads[task].scorer(tagger.layout.inputs(tagger.encoder.encode(block), passages[[0]])[0])
+    np.testing.assert_allclose(alone, tagger.heads[task].scorer(inputs)[: len(alone)], atol=1e-4)
     assert score(tmp_path, test) > 85
+
+
+def test_a_call_with_no_translation_to_onnx_is_refused_by_name(toy_files, tiny, tmp_path, monkeypatch):
+    monkeypatch.setattr(network, "hardtanh", torch.erf)
+    with pytest.raises(NotImplementedError, match="erf"):
+        wordbreed.train_tagger({"pos": toy_files / "test"}, tmp_path, tiny | {"epochs": 1})
 
 
 def test_the_command_trains_several_tasks_with_random_vectors(toy_files, tiny, tmp_path):
