@@ -29,6 +29,7 @@ class Step(NamedTuple):
     lengths: Indices
     tags: Indices
     sides: list[Indices]
+    forbidden: np.ndarray  # the transitions that no valid sequence has
 
 
 class Examples:
@@ -39,14 +40,15 @@ class Examples:
         tags, indices = distinct(_role_tags(block, self.passages)) if task == ROLES else block.column(task)
         # With O, a sentence of any length has a valid sequence.
         self.labels = Labels(tags + ["O"] * (is_span_tagging(tags) and "O" not in tags), indices)
-        self._check_tags()
+        self.forbidden = self._forbidden_transitions()
         others = set.intersection(*(set(each.tags) for each in block.sentences)) - {task, *encoder.columns}
         sides = (Labels(*block.column(name)) for name in sorted(others) if settings.side_tasks)
         self.sides = [side for side in sides if len(side.tags) <= MOST_TAGS]
         self.word_feature = encoder.spelling[:1] == ["word"]
         self.steps = -(-int(self.passages.lengths.sum()) // settings.batch)
 
-    def _check_tags(self) -> None:
+    def _forbidden_transitions(self) -> np.ndarray:
+        """Find them, and check that the labels make none."""
         tags, indices = self.labels
         if len(tags) > MOST_TAGS:
             raise InputError(
@@ -54,11 +56,13 @@ class Examples:
                 "Choose the right column with --column."
             )
         path = np.insert(indices, [*self.firsts, len(indices)], len(tags))
-        if not allowed_transitions(tags)[path[:-1], path[1:]].all():
+        forbidden = ~allowed_transitions(tags)
+        if forbidden[path[:-1], path[1:]].any():
             raise InputError(
                 f"The tags of `{self.task}`, such as {max(tags, key=len)}, mark spans but are not IOBES. "
                 "Name the task `chunk` or `ner`, or choose another column with --column."
             )
+        return forbidden
 
     def endless(self, layout: Layout, random: np.random.Generator) -> Iterator[Step]:
         while True:
@@ -70,7 +74,8 @@ class Examples:
                 if self.word_feature:
                     inputs["ids"][draws < self.settings.word_dropout, 0] = 0
                 tags = self.labels.indices[ranges(self.firsts[chosen], passages.lengths)]
-                yield Step(inputs, passages.lengths, tags, [side.indices[tokens] for side in self.sides])
+                sides = [side.indices[tokens] for side in self.sides]
+                yield Step(inputs, passages.lengths, tags, sides, self.forbidden)
 
     def _shuffled(self, layout: Layout, random: np.random.Generator) -> Sequence[Indices]:
         """Where sentences are padded, a batch has those of like length. Predicates stay with theirs."""

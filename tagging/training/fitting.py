@@ -155,11 +155,8 @@ def _fit(
         random = np.random.default_rng([settings.seed, member])
         with torch.random.fork_rng([device] * (device.type == "cuda")):
             torch.manual_seed(int(random.integers(2**62)))
-            sizes = {each.task: len(each.labels.tags) for each in tasks}
-            network = Network(
-                encoder, settings, sizes, [len(side.tags) for each in tasks for side in each.sides]
-            )
-            networks.append(train_network(network.to(device), tasks, layout, settings, random, judge))
+            network = Network(encoder, settings, tasks).to(device)
+            networks.append(train_network(network, tasks, layout, settings, random, judge))
     heads = {}
     for index, each in enumerate(tasks):
         samples = [step.inputs for step in islice(each.endless(layout, random), SAMPLE_BATCHES)]

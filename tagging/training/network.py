@@ -4,7 +4,7 @@ All tasks share the words' layers: look-up tables, and a linear layer over a win
 HardTanh and a linear layer. Roles add the distances, and a view of the whole sentence.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import torch
 from torch import Tensor, nn
@@ -13,6 +13,7 @@ from torch.nn.functional import hardtanh
 from ..features.encoder import Encoder
 from ..sentence import ROLES
 from ..settings import TaggerSettings
+from .examples import Examples
 from .layers import BothWays, Linear, gather, max_over_positions, padded
 
 Batch = Mapping[str, Tensor]
@@ -151,20 +152,20 @@ class RecurrentHead(nn.Module):
 
 
 class Network(nn.Module):
-    """A head and transitions for each task, and a head for each side task, by their numbers of tags."""
+    """The words' layers and, for each task, a head, transitions and the heads of its side tasks."""
 
-    def __init__(
-        self, encoder: Encoder, settings: TaggerSettings, tasks: Mapping[str, int], sides: list[int]
-    ) -> None:
+    def __init__(self, encoder: Encoder, settings: TaggerSettings, tasks: Sequence[Examples]) -> None:
         super().__init__()
         self.words = WordLayers(encoder, settings)
         roles = MaxHead if settings.roles == "max" else RecurrentHead
         self.heads = nn.ModuleList(
-            (roles if task == ROLES else WindowHead)(self.words, tags, settings)
-            for task, tags in tasks.items()
+            (roles if each.task == ROLES else WindowHead)(self.words, len(each.labels.tags), settings)
+            for each in tasks
         )
-        self.transitions = nn.ParameterList(torch.zeros(tags + 1, tags + 1) for tags in tasks.values())
-        self.sides = nn.ModuleList(Linear(self.words.width, tags) for tags in sides)
+        self.transitions = nn.ParameterList(torch.zeros(each.forbidden.shape) for each in tasks)
+        self.sides = nn.ModuleList(
+            nn.ModuleList(Linear(self.words.width, len(side.tags)) for side in each.sides) for each in tasks
+        )
 
     def forward(self, task: int, batch: Batch) -> tuple[Tensor, Tensor]:
         """A task's scores, and the words' layer that they came from."""

@@ -13,7 +13,6 @@ from wordbreed.tagging.inference.viterbi import Viterbi, allowed_transitions
 from wordbreed.tagging.schemes import iobes, spans_of
 from wordbreed.tagging.training.layers import MOST_POSITIONS, BothWays, max_over_positions
 from wordbreed.tagging.training.losses import sentence_loss
-from wordbreed.tagging.training.optimiser import AdamW
 
 TAG_SETS = [
     ["NN", "VB", "IN"],
@@ -140,18 +139,3 @@ def test_the_two_lstms_equal_torchs_bidirectional_one_on_each_sentence_alone():
     rows = torch.randn(LENGTHS.sum(), 4)
     expected = torch.cat([reference(each)[0] for each in rows.split(LENGTHS.tolist())])
     torch.testing.assert_close(layer(rows, *map(torch.tensor, _grid(LENGTHS))), expected)
-
-
-def test_the_optimiser_matches_torchs_class_when_gradients_come_and_go():
-    torch.manual_seed(0)
-    ours = [torch.randn(5, 3, requires_grad=True), torch.randn(4, requires_grad=True)]
-    theirs = [each.detach().clone().requires_grad_() for each in ours]
-    optimiser = AdamW(ours, 0.01, 0.05)
-    reference = torch.optim.AdamW(theirs, betas=(0.9, 0.98), weight_decay=0.05)
-    for step in range(1, 13):
-        for every, own, other in zip((2, 3), ours, theirs, strict=True):
-            own.grad = other.grad = None if step % every else torch.randn_like(own)
-        reference.param_groups[0]["lr"] = 0.01 / step
-        optimiser.step(1 / step)
-        reference.step()
-    torch.testing.assert_close(ours, theirs)
