@@ -19,6 +19,7 @@ from .files.labelled import sentences_of
 from .scoring.metrics import score
 from .sentence import ROLES, Sentence
 from .settings import TaggerSettings
+from .splitting import in_runs, split_dev
 
 VERSION = 1
 MOST_WORDS = 80_000
@@ -94,12 +95,8 @@ class Probe:
 
 
 def _split(sentences: Sequence[Sentence]) -> tuple[list[Sentence], list[Sentence]]:
-    """Runs of sentences from all through the file; neighbours share their names, so they stay together."""
-    run = min(max(len(sentences) // 60, 1), 40)
-    runs = [sentences[start : start + run] for start in range(0, len(sentences), run)]
+    """Take about `MOST_WORDS` from all through the file, and hold out the first of every `PARTS` runs."""
+    runs = in_runs(sentences, count=60, longest=40)
     share = min(MOST_WORDS / sum(len(each.words) for each in sentences), 1)
     count = max(round(share * len(runs)), PARTS)
-    train, held_out = list[Sentence](), list[Sentence]()
-    for index in range(count):
-        (train if index % PARTS else held_out).extend(runs[index * len(runs) // count])
-    return train, held_out
+    return split_dev([runs[index * len(runs) // count] for index in range(count)], 1 / PARTS, shift=PARTS - 1)

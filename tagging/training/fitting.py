@@ -28,6 +28,7 @@ from ..schemes import predicate_tags
 from ..scoring.metrics import score
 from ..sentence import PREDICATES, ROLES, Frame, Sentence
 from ..settings import SPELLING, TaggerSettings
+from ..splitting import in_runs, split_dev
 from .examples import Examples
 from .export import export
 from .loop import half_precision, tensors, train_network
@@ -78,14 +79,7 @@ def _split(
     task: str, train: Sequence[Sentence], dev: Sequence[Sentence] | None, settings: TaggerSettings
 ) -> list[Sequence[Sentence]]:
     if dev is None:
-        # Runs of sentences, since neighbours share their names and would make dev too easy.
-        run = min(max(len(train) // 200, 1), 20)
-        runs = -(-len(train) // run)
-        held = set(
-            np.linspace(runs - 1, 0, max(round(runs * settings.dev_share), 1), False, dtype=int).tolist()
-        )
-        dev = [each for index, each in enumerate(train) if index // run in held]
-        train = [each for index, each in enumerate(train) if index // run not in held]
+        train, dev = split_dev(in_runs(train, count=200, longest=20), settings.dev_share)
     if not dev or not any(each.frames if task == ROLES else each.words for each in train):
         raise InputError(f"There is too little labelled text to train `{task}`. Give at least two sentences.")
     return [train, dev]

@@ -20,8 +20,6 @@ from .baseline import fit_frequencies
 from .network import fit_network
 from .selection import Trials, fit_classifiers
 
-LONGEST_RUN = 100
-
 
 @dataclass(frozen=True)
 class ArabicResources:
@@ -69,19 +67,8 @@ def fit_arabic(
             parts = {NAMES: train}, {NAMES: dev} if dev else None
             tagger = fit_network(*parts, settings.network, resources.vectors, features, groups)
         else:
-            trials = Trials(*((train, dev) if dev else split_dev(train, settings.dev_share)), features)
+            trials = Trials(train, dev, features, settings.dev_share)
             tagger = fit_classifiers(trials, groups, settings, with_dev=not dev)
         tagger.analyser = resources.analyser if features.analysed else None
     tagger.training = {**tagger.training, "system": system, "settings": asdict(settings)}
     return tagger
-
-
-def split_dev(sentences: Sequence[Sentence], share: float) -> tuple[list[Sentence], list[Sentence]]:
-    """Dev is long runs of sentences: neighbours share their names, which would hide what lists add."""
-    run = min(max(len(sentences) // 40, 1), LONGEST_RUN)
-    held = [int((index // run + 1) * share) > int(index // run * share) for index in range(len(sentences))]
-    held[-1] |= not any(held)
-    train, dev = (
-        [each for each, out in zip(sentences, held, strict=True) if out == side] for side in (False, True)
-    )
-    return train, dev

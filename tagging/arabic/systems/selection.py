@@ -15,6 +15,7 @@ from ...features.batch import Block
 from ...features.codes import CodeTable
 from ...schemes import spans_of
 from ...sentence import Sentence
+from ...splitting import in_runs, split_dev
 from ..features.groups import Features
 from ..features.sparse import Matrix, matrix_of, vocabulary_of
 from ..settings import WORD, ArabicSettings
@@ -32,7 +33,11 @@ class Result(NamedTuple):
 class Trials:
     """Classifiers learnt from train and scored on dev. No trial is run twice."""
 
-    def __init__(self, train: Sequence[Sentence], dev: Sequence[Sentence], features: Features) -> None:
+    def __init__(
+        self, train: Sequence[Sentence], dev: Sequence[Sentence] | None, features: Features, dev_share: float
+    ) -> None:
+        if not dev:  # long runs, since entities that dev shares with train would hide what the lists add
+            train, dev = split_dev(in_runs(train, count=40, longest=100), dev_share)
         self.features, self.block = features, Block([*train, *dev])
         self.sentences, self.tokens = len(train), sum(len(each.words) for each in train)
         self.vocabularies: dict[str, dict[str, CodeTable]] = {}
