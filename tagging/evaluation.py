@@ -12,9 +12,8 @@ from .files.cells import read_blocks
 from .files.column_roles import UNIVERSAL_TAGS, layout_of
 from .files.inputs import Tagged, with_predicates
 from .files.labelled import sentences_of
-from .inference.model_folder import load_tagger
-from .inference.tagger import Tagger
-from .pipe import tagged_blocks
+from .inference.tagger import Tagger, annotate_in_batches
+from .model_folder import load_tagger
 from .schemes import predicate_tags
 from .scoring.metrics import Score, score
 from .sentence import PREDICATES, ROLES, Sentence
@@ -55,7 +54,7 @@ def answers(tagger: Tagger, task: str, gold: Sequence[Sentence]) -> list[Tagged]
     for sentence, right in zip(found, gold, strict=True):
         if task != PREDICATES:
             with_predicates(sentence, [at for at, _ in right.frames or ()] if task == ROLES else [])
-    for sentence in chain.from_iterable(tagged_blocks([tagger], found)):
+    for sentence in chain.from_iterable(annotate_in_batches([tagger], found)):
         if task not in tagger.tasks:
             sentence.tags[task] = predicate_tags(sentence.frames, len(sentence.words))
     return found

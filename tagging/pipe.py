@@ -12,11 +12,10 @@ from ..infra.storage.user_files import Location
 from .files.inputs import Tagged, of_bare_tokens, of_columns, of_lines, of_text, with_predicates
 from .files.lines import read_lines
 from .files.outputs import Writer
-from .inference.model_folder import annotate, load_tagger
-from .inference.tagger import Tagger
+from .inference.tagger import BATCH_WORDS, Tagger, annotate_in_batches
+from .model_folder import load_tagger
 from .sentence import ROLES, Sentence
 
-BLOCK_WORDS = 30_000
 STREAM_WORDS = 20_000  # shared among the models, so that four of them stay within 150 MB
 LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+|\A\Z")
 Models = Tagger | Location | Iterable[Tagger | Location]
@@ -29,7 +28,7 @@ def tag(
     *,
     tokenised: bool = False,
     predicates: Iterable[Iterable[int]] | None = None,
-    block_words: int = BLOCK_WORDS,
+    block_words: int = BATCH_WORDS,
 ) -> Iterator[Tagged]:
     """Tag a text, or many items, each a text, a list of words or a `Sentence`. Offsets are into the item.
 
@@ -41,7 +40,7 @@ def tag(
     if predicates is not None:
         require(ROLES in _tasks(taggers), "predicates", "given", "no model here labels roles")
         sentences = (with_predicates(*pair) for pair in zip(sentences, predicates, strict=True))
-    return chain.from_iterable(tagged_blocks(taggers, sentences, block_words))
+    return chain.from_iterable(annotate_in_batches(taggers, sentences, block_words))
 
 
 def tag_stream(
@@ -73,25 +72,10 @@ def tag_stream(
     else:
         batches = of_lines(lines, taggers[0].normaliser if form == "text" else None, predicates)
     for batch in batches:
-        for block in tagged_blocks(taggers, batch, STREAM_WORDS // len(taggers)):
+        for block in annotate_in_batches(taggers, batch, STREAM_WORDS // len(taggers)):
             target.writelines(map(str.encode, map(write, block)))
             target.flush()
             block.clear()  # before the next is read
-
-
-def tagged_blocks(
-    taggers: Sequence[Tagger], sentences: Iterable[Tagged], block_words: int = BLOCK_WORDS
-) -> Iterator[list[Tagged]]:
-    block, words = [], 0
-    for sentence in sentences:
-        block.append(sentence)
-        if (words := words + len(sentence.words) + 1) >= block_words:
-            annotate(taggers, block)
-            yield block
-            block, words = [], 0
-    if block:
-        annotate(taggers, block)
-        yield block
 
 
 def _loaded(models: Models) -> list[Tagger]:

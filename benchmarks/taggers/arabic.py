@@ -27,7 +27,7 @@ from wordbreed.tagging.arabic.systems.fitting import ArabicResources, fit_arabic
 from wordbreed.tagging.arabic.systems.selection import Trials, fit_classifiers
 from wordbreed.tagging.features.gazetteer import read_gazetteer
 from wordbreed.tagging.files.labelled import read_sentences
-from wordbreed.tagging.inference.model_folder import save_tagger
+from wordbreed.tagging.model_folder import save_tagger
 from wordbreed.tagging.schemes import spans_of
 from wordbreed.tagging.sentence import Sentence
 

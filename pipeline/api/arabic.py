@@ -4,31 +4,28 @@ Each reads and checks all its input before any long work.
 """
 
 import os
-import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from itertools import takewhile
 from pathlib import Path
 
 from ...infra.errors import InputError, require
 from ...infra.messages import say
-from ...infra.storage.user_files import Location, check_output, parent_and_name, text_lines
+from ...infra.storage.user_files import Location, check_output, parent_and_name
+from ...tagging.arabic.features.names import read_lexicon
 from ...tagging.arabic.features.titles import names_in
-from ...tagging.arabic.projection.alignment import align, find_aligner
-from ...tagging.arabic.projection.lists import Lists, collect
+from ...tagging.arabic.projection.alignment import find_aligner
+from ...tagging.arabic.projection.lists import Lists
 from ...tagging.arabic.projection.parallel import Pair, read_parallel, read_tmx
-from ...tagging.arabic.projection.spans import project_names
+from ...tagging.arabic.projection.projecting import project
 from ...tagging.arabic.segments import attach
 from ...tagging.arabic.settings import PRESETS, AnalyserSettings
-from ...tagging.arabic.spelling import ARABIC_LETTER
 from ...tagging.arabic.systems.analyser import Analyser, fit_analyser
-from ...tagging.arabic.systems.base import NAMES, ArabicTagger, require_analysed
+from ...tagging.arabic.systems.base import NAMES, ArabicTagger
 from ...tagging.arabic.systems.fitting import ArabicResources, fit_arabic
 from ...tagging.arabic.treebanks.treebank import read_analyses, read_treebank
 from ...tagging.features.gazetteer import read_gazetteer
 from ...tagging.files.labelled import read_sentences
-from ...tagging.inference.model_folder import check_destination, load_tagger, save_tagger
-from ...tagging.pipe import tagged_blocks
+from ...tagging.model_folder import check_destination, load_tagger, save_tagger
 from ...tagging.sentence import Sentence
 from ...vectors.formats.loading import load
 from ..settings.decoding import Overrides, decode_onto
@@ -112,8 +109,8 @@ def project_to_arabic(
     _check_file(out, force)
     if tmx or not alignments:
         find_aligner()
-    names = load_tagger(tagger) if tagger else None
-    require(not names or NAMES in names.tasks, "--tagger", tagger, "give a model of the task `ner`")
+    ner = load_tagger(tagger) if tagger else None
+    require(not ner or NAMES in ner.tasks, "--tagger", tagger, "give a model of the task `ner`")
     parser = _analyser(analyser) if analyser else None
     read: list[Pair] = []
     for index, files in enumerate(zip(english, arabic, strict=True)):
@@ -122,29 +119,7 @@ def project_to_arabic(
             _attach([pair.arabic for pair in corpus if pair.arabic.words], analyses[index])
         read += corpus
     read += [pair for path in tmx for pair in read_tmx(path)]
-    pairs = [pair for pair in read if pair.english.words and pair.arabic.words]
-    if names:
-        for _ in tagged_blocks([names], [pair.english for pair in pairs]):  # type: ignore[misc]
-            pass
-    found = {tag[2:] for pair in pairs for tag in pair.english.tags[NAMES] if tag != "O"}
-    unknown = sorted(set(classes or ()) - found)
-    require(not unknown, "--map", unknown, f"the English classes are {', '.join(sorted(found)) or 'none'}")
-    if unaligned := [pair for pair in pairs if pair.links is None]:
-        say(f"Aligning {len(unaligned):,} pairs.")
-        align(unaligned)
-    outcomes: Counter[str] = Counter()
-    spans = [project_names(pair, classes or {}, outcomes) for pair in pairs]
-    if parser:
-        require_analysed([pair.arabic for pair, own in zip(pairs, spans, strict=True) if own], parser)
-    shares = collect(pairs, spans)
-    report = {
-        "pairs": len(pairs),
-        "pairs_with_an_empty_side": len(read) - len(pairs),
-        "arabic_words": sum(len(pair.arabic.words) for pair in pairs),
-        "names": dict(outcomes.most_common()),
-        "entries": {kind: sum(map(len, entries.values())) for kind, entries in shares.items()},
-    }
-    lists = Lists(shares, report)
+    lists = project(read, classes or {}, ner, parser)
     _write(out, lists.to_bytes())
     return lists
 
@@ -164,26 +139,6 @@ def mine_arabic_names(run: Location, out: Location, *, force: bool = False) -> C
         raise InputError(f"{os.fspath(run)} has no Arabic titles. Give a run on Arabic Wikipedia.")
     _write(out, "".join(f"{label}\t{name}\n" for label, name in names).encode())
     return Counter(label for label, _ in names)
-
-
-def read_lexicon(path: Location) -> dict[str, str]:
-    """Rows of Arabic words and their English gloss. A word's first row counts."""
-    glosses: dict[str, str] = {}
-    for place, (number, line) in enumerate(text_lines(*parent_and_name(path))):
-        cells = re.findall(r"[^\s,;\"]+", line)
-        words = list(takewhile(ARABIC_LETTER.search, cells))
-        if 0 < len(words) < len(cells):
-            for word in words:
-                glosses.setdefault(word, " ".join(cells[len(words) :]))
-        elif place and not line.startswith("#"):  # the first may be a title
-            raise InputError(
-                f"{os.fspath(path)}, line {number}: write an Arabic word and then its English gloss."
-            )
-    if not glosses:
-        raise InputError(
-            f"{os.fspath(path)} has no glosses. Write an Arabic word and its English on each row."
-        )
-    return glosses
 
 
 def _labelled(path: Location, column: int | str | None, analysis: Location | None) -> list[Sentence]:

@@ -11,8 +11,8 @@ from ...tagging import settings as tagger_settings
 from ...tagging.features.gazetteer import read_gazetteer
 from ...tagging.features.word_classes import read_brown_clusters
 from ...tagging.files.labelled import read_sentences
-from ...tagging.inference.model_folder import check_destination, load_tagger, save_tagger
 from ...tagging.inference.tagger import NetworkTagger
+from ...tagging.model_folder import check_destination, load_tagger, save_tagger
 from ...tagging.sentence import ROLES
 from ...vectors.formats.loading import load
 from ...vectors.table import Vectors

@@ -35,7 +35,7 @@ def analysed(model: str, analysis: str | None) -> Any:
     if analysis is None:
         return model
     from ...tagging.arabic.systems.supplied import WithAnalyses
-    from ...tagging.inference.model_folder import load_tagger
+    from ...tagging.model_folder import load_tagger
 
     return WithAnalyses(load_tagger(model), analysis)
 

@@ -77,6 +77,10 @@ def describe(sentence: Sentence, words: Sequence[Sequence[Segment]]) -> None:
         sentence.tags[name] = [row[index] for row in rows]
 
 
+def is_analysed(sentence: Sentence) -> bool:
+    return all(column in sentence.tags for column in COLUMNS)
+
+
 def attach(sentences: Sequence[Sentence], analyses: Sequence[Analysis], source: str, first: int = 1) -> None:
     """Give each sentence the analysis in the same place. Messages count them from `first`."""
     for number, (sentence, analysis) in enumerate(zip(sentences, analyses, strict=False), first):

@@ -10,7 +10,7 @@ from ...vectors.formats.native_format import read_native, write_native
 from ..features.codes import CodeTable
 from ..features.encoder import Encoder
 from ..features.word_vectors import ByteVectors
-from .model_folder import Files
+from .model_files import ModelFiles
 from .onnx_graph import Graph
 from .passages import Layout
 from .tagger import Head, NetworkTagger
@@ -20,7 +20,7 @@ _tables: WeakValueDictionary[bytes, CodeTable] = WeakValueDictionary()
 _vectors: WeakValueDictionary[str, ByteVectors] = WeakValueDictionary()
 
 
-def write(tagger: NetworkTagger, files: Files) -> Record:
+def write(tagger: NetworkTagger, files: ModelFiles) -> Record:
     encoder, vectors = tagger.encoder, tagger.encoder.vectors
     tables = {f"vocabulary.{index}": table for index, table in enumerate(encoder.vocabularies)}
     tables |= {f"class.{name}": table for name, table in encoder.classes.items()}
@@ -59,7 +59,7 @@ def write(tagger: NetworkTagger, files: Files) -> Record:
     }
 
 
-def read(record: Record, files: Files) -> NetworkTagger:
+def read(record: Record, files: ModelFiles) -> NetworkTagger:
     arrays, features = files.arrays(record["tables"]), record["features"]
 
     def table(name: str) -> CodeTable:
@@ -93,7 +93,7 @@ def read(record: Record, files: Files) -> NetworkTagger:
     )
 
 
-def _shared_vectors(name: str, files: Files) -> ByteVectors:
+def _shared_vectors(name: str, files: ModelFiles) -> ByteVectors:
     if (vectors := _vectors.get(name)) is None:
         vectors = _vectors[name] = read_native(files.path(name), files.store.locate(name), ByteVectors)
     return vectors

@@ -1,10 +1,10 @@
 """A trained tagger: sentences are encoded, a graph for each task scores their tags, and Viterbi chooses."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 import numpy as np
 
@@ -18,8 +18,10 @@ from ..sentence import PREDICATES, ROLES, Frame, Sentence, Span
 from .passages import Inputs, Layout, Passages, ranges
 from .viterbi import Scores, Viterbi
 
+BATCH_WORDS = 30_000
 WORDS_SCORED = 1024  # at once: few enough for the cache
 SCORES_DECODED = 400_000
+S = TypeVar("S", bound=Sentence)
 
 
 class Tagger(Protocol):
@@ -145,3 +147,27 @@ def cascaded(taggers: Sequence[NetworkTagger], block: Block) -> Block:
     for tagger in taggers:
         tagger.annotate_block(block)
     return block
+
+
+def annotate_in_batches(
+    taggers: Sequence[Tagger], sentences: Iterable[S], batch_words: int = BATCH_WORDS
+) -> Iterator[list[S]]:
+    """Run the taggers in turn on about `batch_words` at a time, and yield each batch as it is done."""
+    waiting, words = [], 0
+    for sentence in sentences:
+        waiting.append(sentence)
+        if (words := words + len(sentence.words) + 1) >= batch_words:
+            yield _annotated(taggers, waiting)
+            waiting, words = [], 0
+    if waiting:
+        yield _annotated(taggers, waiting)
+
+
+def _annotated(taggers: Sequence[Tagger], sentences: list[S]) -> list[S]:
+    block = Block(sentences)  # networks share what they look up in it
+    for tagger in taggers:
+        if isinstance(tagger, NetworkTagger):
+            tagger.annotate_block(block)
+        else:
+            tagger.annotate(sentences)
+    return sentences

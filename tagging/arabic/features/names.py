@@ -1,9 +1,14 @@
-"""Gazetteers for Arabic: spellings are folded, and a name is found behind the clitics of its first word."""
+"""Gazetteers and lexicons for Arabic. Spellings are folded, and a name is found behind its clitics."""
 
+import os
+import re
 from collections.abc import Iterable
+from itertools import takewhile
 
 import numpy as np
 
+from ....infra.errors import InputError
+from ....infra.storage.user_files import Location, parent_and_name, text_lines
 from ...features.batch import Block
 from ...features.codes import Codes, CodeTable, Indices, Strings
 from ...features.gazetteer import Name, find_names, index_names
@@ -52,3 +57,23 @@ def _readings(block: Block) -> tuple[Strings, Codes, Indices]:
         return Strings.of(words), Strings.of([rest for _, rest in found]).whole, owners
 
     return block.once("readings", work)
+
+
+def read_lexicon(path: Location) -> dict[str, str]:
+    """Read rows of Arabic words and their English gloss. A word's first row counts."""
+    glosses: dict[str, str] = {}
+    for place, (number, line) in enumerate(text_lines(*parent_and_name(path))):
+        cells = re.findall(r"[^\s,;\"]+", line)
+        words = list(takewhile(ARABIC_LETTER.search, cells))
+        if 0 < len(words) < len(cells):
+            for word in words:
+                glosses.setdefault(word, " ".join(cells[len(words) :]))
+        elif place and not line.startswith("#"):  # the first may be a title
+            raise InputError(
+                f"{os.fspath(path)}, line {number}: write an Arabic word and then its English gloss."
+            )
+    if not glosses:
+        raise InputError(
+            f"{os.fspath(path)} has no glosses. Write an Arabic word and its English on each row."
+        )
+    return glosses

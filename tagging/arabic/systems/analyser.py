@@ -4,16 +4,15 @@ One network tags each word with its cut into clitics, and its stem's POS and mor
 commonest analysis and stems their commonest gloss, and UDPipe parses the segments.
 """
 
-import json
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from typing import ClassVar
 from zlib import crc32
 
-from ....data.text.normaliser import Normaliser
 from ....infra.records import Record
 from ....vectors.table import Vectors
-from ...inference.model_folder import Files
+from ...inference.model_files import ModelFiles
 from ...sentence import Sentence
 from ..features.groups import Features
 from ..segments import COLUMNS, NOTHING, Segment, describe, stem_among
@@ -38,18 +37,9 @@ class Analyser:
     parser: Parser | None
     training: Record = field(default_factory=dict)
     kind = "arabic-analyser"
-
-    @property
-    def tasks(self) -> list[str]:
-        return list(COLUMNS)
-
-    @property
-    def needs(self) -> list[str]:
-        return []
-
-    @property
-    def normaliser(self) -> Normaliser:
-        return NORMALISER
+    tasks: ClassVar[list[str]] = list(COLUMNS)
+    needs: ClassVar[list[str]] = []
+    normaliser = NORMALISER
 
     def annotate(self, sentences: Sequence[Sentence]) -> None:
         tagged = [Sentence(each.words) for each in sentences]
@@ -138,22 +128,21 @@ def _attachment(parser: Parser, trees: Sequence[list[Segment]]) -> float:
     return 100 * right / sum(map(len, trees))
 
 
-def write(analyser: Analyser, files: Files) -> Record:
-    glosses = json.dumps(analyser.glosses, ensure_ascii=False, sort_keys=True).encode()
+def write(analyser: Analyser, files: ModelFiles) -> Record:
     return {
         "network": files.write_tagger(analyser.network),
         "clitics": analyser.clitics,
-        "glosses": files.write_bytes("glosses", ".json", glosses),
+        "glosses": files.write_json("glosses", analyser.glosses),
         "parser": analyser.parser and files.write_bytes("parser", ".udpipe", analyser.parser.serialised),
         "training": analyser.training,
     }
 
 
-def read(record: Record, files: Files) -> Analyser:
+def read(record: Record, files: ModelFiles) -> Analyser:
     return Analyser(
         files.tagger(record["network"]),
         record["clitics"],
-        json.loads(files.path(record["glosses"]).read_bytes()),
+        files.json(record["glosses"]),
         record["parser"] and Parser(files.path(record["parser"]).read_bytes()),
         record["training"],
     )

@@ -1,20 +1,18 @@
 """What the Arabic taggers share: their features' resources, an analyser, and how those are stored."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, ClassVar
 
-from ....data.text.normaliser import Normaliser
 from ....infra.errors import SettingsError
 from ....infra.records import Record
 from ...features.codes import CodeTable
-from ...inference.model_folder import Files
+from ...inference.model_files import ModelFiles
 from ...inference.tagger import Tagger
 from ...sentence import Sentence
 from ..features.groups import Features
 from ..projection.lists import Lists
-from ..segments import COLUMNS
+from ..segments import is_analysed
 from ..spelling import NORMALISER
 
 NAMES = "ner"
@@ -25,18 +23,9 @@ class ArabicTagger:
     features: Features = field(default_factory=Features)
     analyser: Tagger | None = None
     training: Record = field(default_factory=dict)
-
-    @property
-    def tasks(self) -> list[str]:
-        return [NAMES]
-
-    @property
-    def needs(self) -> list[str]:
-        return []
-
-    @property
-    def normaliser(self) -> Normaliser:
-        return NORMALISER
+    tasks: ClassVar[list[str]] = [NAMES]
+    needs: ClassVar[list[str]] = []
+    normaliser = NORMALISER
 
     def annotate(self, sentences: Sequence[Sentence]) -> None:
         for sentence in sentences:
@@ -54,10 +43,6 @@ class ArabicTagger:
         raise NotImplementedError
 
 
-def is_analysed(sentence: Sentence) -> bool:
-    return all(column in sentence.tags for column in COLUMNS)
-
-
 def require_analysed(sentences: Sequence[Sentence], analyser: Tagger | None) -> None:
     if bare := [each for each in sentences if not is_analysed(each)]:
         if analyser is None:
@@ -68,22 +53,21 @@ def require_analysed(sentences: Sequence[Sentence], analyser: Tagger | None) -> 
         analyser.annotate(bare)
 
 
-def write_shared(tagger: ArabicTagger, files: Files) -> Record:
+def write_shared(tagger: ArabicTagger, files: ModelFiles) -> Record:
     features = tagger.features
     tables = enumerate(features.gazetteers)
     arrays = {f"{number}.{part}": array for number, table in tables for part, array in vars(table).items()}
-    lexicon = json.dumps(features.lexicon, ensure_ascii=False, sort_keys=True).encode()
     return {
         "gazetteers": files.write_arrays("gazetteers", arrays),
         "lists": files.write_bytes("lists", ".json", features.lists.to_bytes()),
-        "lexicon": files.write_bytes("lexicon", ".json", lexicon),
+        "lexicon": files.write_json("lexicon", features.lexicon),
         "analysed": features.analysed,
         "analyser": tagger.analyser and files.write_tagger(tagger.analyser),
         "training": tagger.training,
     }
 
 
-def read_shared(record: Record, files: Files) -> dict[str, Any]:
+def read_shared(record: Record, files: ModelFiles) -> dict[str, Any]:
     arrays = files.arrays(record["gazetteers"])
     features = Features(
         [
@@ -91,7 +75,7 @@ def read_shared(record: Record, files: Files) -> dict[str, Any]:
             for number in range(len(arrays) // 2)
         ],
         Lists.load(files.path(record["lists"])),
-        json.loads(files.path(record["lexicon"]).read_bytes()),
+        files.json(record["lexicon"]),
         record["analysed"],
     )
     analyser = record["analyser"] and files.tagger(record["analyser"])

@@ -1,12 +1,11 @@
 """The frequency baseline: each word gets the tag that it had most often in training."""
 
-import json
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ....infra.records import Record
-from ...inference.model_folder import Files
+from ...inference.model_files import ModelFiles
 from ...schemes import iob2, iobes, spans_of
 from ...sentence import Sentence
 from ..spelling import fold
@@ -33,12 +32,9 @@ def fit_frequencies(train: Sequence[Sentence]) -> FrequencyTagger:
     return FrequencyTagger(tags={word: tag for word, tag in commonest.items() if tag != "O"})
 
 
-def write(tagger: FrequencyTagger, files: Files) -> Record:
-    tags = json.dumps(tagger.tags, ensure_ascii=False, sort_keys=True).encode()
-    return {"tags": files.write_bytes("tags", ".json", tags), "training": tagger.training}
+def write(tagger: FrequencyTagger, files: ModelFiles) -> Record:
+    return {"tags": files.write_json("tags", tagger.tags), "training": tagger.training}
 
 
-def read(record: Record, files: Files) -> FrequencyTagger:
-    return FrequencyTagger(
-        tags=json.loads(files.path(record["tags"]).read_bytes()), training=record["training"]
-    )
+def read(record: Record, files: ModelFiles) -> FrequencyTagger:
+    return FrequencyTagger(tags=files.json(record["tags"]), training=record["training"])

@@ -9,7 +9,7 @@ from scipy import sparse
 from ....infra.records import Record
 from ...features.batch import Block
 from ...features.codes import CodeTable, Indices
-from ...inference.model_folder import Files
+from ...inference.model_files import ModelFiles
 from ...schemes import iobes
 from ...sentence import Sentence, Span
 from ..features.sparse import Matrix, matrix_of, numbered
@@ -60,7 +60,7 @@ class ClassifierTagger(ArabicTagger):
         ]
 
 
-def write(tagger: ClassifierTagger, files: Files) -> Record:
+def write(tagger: ClassifierTagger, files: ModelFiles) -> Record:
     arrays = {f"vocabulary.{name}": table.codes for name, table in tagger.vocabularies.items()}
     for number, each in enumerate(tagger.classifiers):
         arrays |= {f"{part}.{number}": array for part, array in each.weights._asdict().items()}
@@ -75,7 +75,7 @@ def write(tagger: ClassifierTagger, files: Files) -> Record:
     }
 
 
-def read(record: Record, files: Files) -> ClassifierTagger:
+def read(record: Record, files: ModelFiles) -> ClassifierTagger:
     arrays = files.arrays(record["weights"])
     return ClassifierTagger(
         **read_shared(record, files),

@@ -12,10 +12,11 @@ from ...sentence import Sentence
 from ..features.groups import Features
 from ..features.names import index_arabic_names
 from ..projection.lists import Lists
+from ..segments import is_analysed
 from ..settings import NEED_ANALYSIS, ArabicSettings, groups_in
 from ..spelling import fold
 from .analyser import Analyser
-from .base import NAMES, ArabicTagger, is_analysed, require_analysed
+from .base import NAMES, ArabicTagger, require_analysed
 from .baseline import fit_frequencies
 from .network import fit_network
 from .selection import Trials, fit_classifiers

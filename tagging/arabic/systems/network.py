@@ -12,7 +12,7 @@ from ....vectors.table import Vectors
 from ...features.batch import Block
 from ...features.codes import Indices
 from ...features.word_vectors import ByteVectors
-from ...inference.model_folder import Files
+from ...inference.model_files import ModelFiles
 from ...inference.tagger import NetworkTagger
 from ...sentence import Sentence
 from ...settings import TaggerSettings
@@ -112,7 +112,7 @@ def fit_network(
     return ArabicNetwork(features=features, groups=list(groups), network=network, training=network.training)
 
 
-def write(tagger: ArabicNetwork, files: Files) -> Record:
+def write(tagger: ArabicNetwork, files: ModelFiles) -> Record:
     network, inputs, stored = tagger.network, tagger.network.encoder.vectors, None
     if isinstance(inputs, WordInputs):
         network = replace(network, encoder=replace(network.encoder, vectors=inputs.own))
@@ -127,7 +127,7 @@ def write(tagger: ArabicNetwork, files: Files) -> Record:
     return {**shared, "groups": tagger.groups, "network": files.write_tagger(network), "inputs": stored}
 
 
-def read(record: Record, files: Files) -> ArabicNetwork:
+def read(record: Record, files: ModelFiles) -> ArabicNetwork:
     network: NetworkTagger = files.tagger(record["network"])
     if (first := network.encoder.vectors) is not None:
         stored = record["inputs"]

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Sequence
 
-from ....data.text.normaliser import Normaliser
 from ....infra.errors import InputError, SettingsError
 from ....infra.storage.user_files import Location
 from ...inference.tagger import Tagger
@@ -20,18 +19,7 @@ class WithAnalyses:
                 "--analysis goes with one Arabic model that was trained with analyses. Leave it out."
             )
         self.tagger, self.source, self.analyses, self.used = tagger, os.fspath(path), read_analyses(path), 0
-
-    @property
-    def tasks(self) -> list[str]:
-        return self.tagger.tasks
-
-    @property
-    def needs(self) -> list[str]:
-        return []
-
-    @property
-    def normaliser(self) -> Normaliser:
-        return self.tagger.normaliser
+        self.tasks, self.needs, self.normaliser = tagger.tasks, tagger.needs, tagger.normaliser
 
     def annotate(self, sentences: Sequence[Sentence]) -> None:
         copies = [Sentence(each.words) for each in sentences]

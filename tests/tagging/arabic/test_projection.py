@@ -8,7 +8,7 @@ from wordbreed.infra.errors import InputError, SettingsError
 from wordbreed.tagging.arabic.projection import alignment
 from wordbreed.tagging.arabic.projection.lists import Lists
 from wordbreed.tagging.arabic.projection.parallel import Pair, read_parallel, read_tmx
-from wordbreed.tagging.arabic.projection.spans import project_names
+from wordbreed.tagging.arabic.projection.projecting import project_names
 from wordbreed.tagging.sentence import Sentence
 
 TMX = """<?xml version="1.0" encoding="UTF-16"?><tmx><body>

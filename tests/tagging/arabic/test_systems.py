@@ -10,9 +10,8 @@ from typer.testing import CliRunner
 
 import wordbreed
 from wordbreed.infra.errors import InputError, SettingsError
-from wordbreed.pipeline.api.arabic import read_lexicon
 from wordbreed.pipeline.cli import app
-from wordbreed.tagging.arabic.features.names import find_arabic_names, index_arabic_names
+from wordbreed.tagging.arabic.features.names import find_arabic_names, index_arabic_names, read_lexicon
 from wordbreed.tagging.arabic.systems import learners
 from wordbreed.tagging.features.batch import Block
 from wordbreed.tagging.sentence import Sentence
