@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from .pipeline.job import breed, prepare, run, train
     from .pipeline.run_folder.status import status
     from .tagging.evaluation import evaluate_tagger
-    from .tagging.inference.model_folder import load_tagger
+    from .tagging.model_folder import load_tagger
     from .tagging.pipe import tag
     from .tagging.sentence import Sentence
     from .vectors.formats.exporting import export
@@ -30,7 +30,7 @@ _MODULES = {
     "pipeline.job": "breed prepare run train",
     "pipeline.run_folder.status": "status",
     "tagging.evaluation": "evaluate_tagger",
-    "tagging.inference.model_folder": "load_tagger",
+    "tagging.model_folder": "load_tagger",
     "tagging.pipe": "tag",
     "tagging.sentence": "Sentence",
     "vectors.formats.exporting": "export",
