@@ -8,8 +8,8 @@ from itertools import chain
 from ..infra.errors import InputError, SettingsError
 from ..infra.messages import say
 from ..infra.storage.user_files import Location
-from .files.cells import read_blocks
-from .files.column_roles import UNIVERSAL_TAGS, layout_of
+from .files.cells import read_cells
+from .files.column_roles import UNIVERSAL_TAGS, column_roles_of
 from .files.inputs import Tagged, with_predicates
 from .files.labelled import sentences_of
 from .inference.tagger import Tagger, annotate_in_batches
@@ -27,13 +27,13 @@ def evaluate_tagger(
     tasks = tagger.tasks
     if task not in [*tasks, *[PREDICATES] * (ROLES in tasks), *[None] * (len(tasks) == 1)]:
         raise SettingsError(f"This model tags {', '.join(tasks)}. Name one of those with --task.")
-    task, blocks = task or tasks[0], read_blocks(path)
+    task, blocks = task or tasks[0], read_cells(path)
     gold = sentences_of(blocks, task, column)
     found = answers(tagger, task, gold)
     if (
         task == "pos"
         and column is None
-        and layout_of(blocks, task).conllu
+        and column_roles_of(blocks, task).conllu
         and _labels(found, task).keys() <= UNIVERSAL_TAGS
     ):
         gold = sentences_of(blocks, task, "upos")

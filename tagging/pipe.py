@@ -1,4 +1,4 @@
-"""`tag`: text becomes sentences, which are gathered into blocks, tagged, and handed on in order."""
+"""`tag`: text becomes sentences, which are gathered into batches, tagged, and handed on in order."""
 
 import os
 import re
@@ -64,18 +64,18 @@ def tag_stream(
             "or put a model that predicts them before it."
         )
     write, lines = getattr(Writer(tasks, scheme), output), read_lines(source)
-    batches: Iterable[Iterable[Tagged]]
+    arrivals: Iterable[Iterable[Tagged]]
     if form == "columns":
-        batches = of_columns(lines, predicates, needs)
+        arrivals = of_columns(lines, predicates, needs)
     elif form == "tokens" and output == "columns" and not predicates:
-        batches = of_bare_tokens(lines)
+        arrivals = of_bare_tokens(lines)
     else:
-        batches = of_lines(lines, taggers[0].normaliser if form == "text" else None, predicates)
-    for batch in batches:
-        for block in annotate_in_batches(taggers, batch, STREAM_WORDS // len(taggers)):
-            target.writelines(map(str.encode, map(write, block)))
+        arrivals = of_lines(lines, taggers[0].normaliser if form == "text" else None, predicates)
+    for arrived in arrivals:
+        for batch in annotate_in_batches(taggers, arrived, STREAM_WORDS // len(taggers)):
+            target.writelines(map(str.encode, map(write, batch)))
             target.flush()
-            block.clear()  # before the next is read
+            batch.clear()  # before the next is read
 
 
 def _loaded(models: Models) -> list[Tagger]:

@@ -13,8 +13,8 @@ from ..infra.records import Record, fingerprint
 from ..infra.storage.user_files import Location
 from ..vectors.table import Vectors
 from .evaluation import answers
-from .files.cells import read_blocks
-from .files.column_roles import layout_of
+from .files.cells import read_cells
+from .files.column_roles import column_roles_of
 from .files.labelled import sentences_of
 from .scoring.metrics import score
 from .sentence import ROLES, Sentence
@@ -58,9 +58,9 @@ class Probe:
     def of_file(cls, path: Location, task: str | None = None, column: int | str | None = None) -> Self:
         """With no task: the column's, or else the first that the file has of `ner`, `chunk` and `pos`."""
         require(task != ROLES, "task", task, "a window cannot probe roles; use pos, chunk or ner")
-        blocks = read_blocks(path)
+        blocks = read_cells(path)
         if not task:
-            layout = layout_of(blocks, "")
+            layout = column_roles_of(blocks, "")
             named = None if column is None else layout.column_of("", column)
             fitting = (
                 each

@@ -24,7 +24,7 @@ from wordbreed.tagging.arabic.settings import EXTENDED, PRESETS, SETS
 from wordbreed.tagging.arabic.spelling import fold, key
 from wordbreed.tagging.arabic.systems.base import NAMES
 from wordbreed.tagging.arabic.systems.fitting import ArabicResources, fit_arabic
-from wordbreed.tagging.arabic.systems.selection import Trials, fit_classifiers
+from wordbreed.tagging.arabic.systems.selection import ClassifierTrials, fit_classifiers
 from wordbreed.tagging.features.gazetteer import read_gazetteer
 from wordbreed.tagging.files.labelled import read_sentences
 from wordbreed.tagging.model_folder import save_tagger
@@ -81,9 +81,9 @@ def analysed(corpus: str, part: str) -> tuple[list[Sentence], float]:
 
 
 @cache
-def trials(corpus: str) -> Trials:
+def trials(corpus: str) -> ClassifierTrials:
     train, dev = analysed(corpus, "train")[0], analysed(corpus, "dev")[0]
-    return Trials(train, dev, given().features(analysed=True), DEFAULT.dev_share)
+    return ClassifierTrials(train, dev, given().features(analysed=True), DEFAULT.dev_share)
 
 
 def model(corpus: str, system: str) -> os.PathLike:

@@ -15,7 +15,7 @@ from ...tagging.arabic.features.names import read_lexicon
 from ...tagging.arabic.features.titles import names_in
 from ...tagging.arabic.projection.alignment import find_aligner
 from ...tagging.arabic.projection.lists import Lists
-from ...tagging.arabic.projection.parallel import Pair, read_parallel, read_tmx
+from ...tagging.arabic.projection.parallel import SentencePair, read_parallel, read_tmx
 from ...tagging.arabic.projection.projecting import project
 from ...tagging.arabic.segments import attach
 from ...tagging.arabic.settings import PRESETS, AnalyserSettings
@@ -112,7 +112,7 @@ def project_to_arabic(
     ner = load_tagger(tagger) if tagger else None
     require(not ner or NAMES in ner.tasks, "--tagger", tagger, "give a model of the task `ner`")
     parser = _analyser(analyser) if analyser else None
-    read: list[Pair] = []
+    read: list[SentencePair] = []
     for index, files in enumerate(zip(english, arabic, strict=True)):
         corpus = read_parallel(*files, alignments[index] if alignments else None, tagged=not tagger)
         if analyses:

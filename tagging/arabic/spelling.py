@@ -1,10 +1,12 @@
 """How Arabic words are compared, and the clitics that can hide a name.
 
 `key` is the normaliser's. `fold` also merges the letters that writers confuse, and keys the lists.
+Without a treebank, clitics are split off where what remains is far commoner than the whole word.
 """
 
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -12,9 +14,7 @@ from ...data.text.normaliser import Normaliser
 from ...data.text.settings import TextSettings
 
 NORMALISER = Normaliser(TextSettings(language="arabic"))
-ALEFS = dict.fromkeys("آأإ", "ا")
 CONFUSED = dict(zip("ىیکة", "ييكه", strict=True))
-PLAIN_WORD = re.compile("[\u0621-\u063a\u0641-\u064a]+")
 ARABIC_LETTER = re.compile("[\u0621-\u064a]")
 ARTICLE = "ال"
 CONJUNCTIONS, PREPOSITIONS, FUTURE = "وف", "بلك", "س"
@@ -23,9 +23,14 @@ CLITIC_CLUSTERS = [first + second for first in ("", *CONJUNCTIONS) for second in
 PRONOUNS = ("هما", "كما", "ها", "هم", "هن", "كم", "كن", "نا", "ني", "ه", "ك", "ي")
 SHORTEST_STEM = 2
 CACHED_WORDS = 1 << 17
+# A short remainder is often another word by chance: `بوش` is no `ب` + `وش`.
+ODDS_BY_LENGTH = {2: 8.0, 3: 4.0}
+ODDS = 1.5
+RESPELLED = {"ي": "ى", "ى": "ي", "ه": "ة"}
+RESPELLING_ODDS = 5.0
 
 
-class Reading(NamedTuple):
+class CliticReading(NamedTuple):
     proclitics: str
     rest: str
 
@@ -37,21 +42,11 @@ def key(word: str) -> str:
 
 @lru_cache(CACHED_WORDS)
 def fold(word: str) -> str:
-    return _replaced(key(word), CONFUSED)
+    return fold_key(key(word))
 
 
-def keys_of(words: Sequence[str]) -> list[str]:
-    """`key` for many words, most of which are plain letters and need no call."""
-    plain = [word if PLAIN_WORD.fullmatch(word) else NORMALISER.key(word) for word in words]
-    return _replaced("\n".join(plain), ALEFS).split("\n") if words else []
-
-
-def folds_of(keys: Sequence[str]) -> list[str]:
-    return _replaced("\n".join(keys), CONFUSED).split("\n") if keys else []
-
-
-def _replaced(text: str, changes: dict[str, str]) -> str:
-    for old, new in changes.items():  # far quicker than `translate`
+def fold_key(text: str) -> str:
+    for old, new in CONFUSED.items():  # far quicker than `translate`
         text = text.replace(old, new)
     return text
 
@@ -61,17 +56,48 @@ def letters(word: str) -> str:
     return "".join(filter(str.isalpha, fold(word)))
 
 
-def readings(word: str) -> list[Reading]:
+def readings(word: str) -> list[CliticReading]:
     """A key as it stands, then each way to read it as a conjunction or preposition and a further word."""
-    found = [Reading("", word)]
+    found = [CliticReading("", word)]
     start = 0
     if len(word) > SHORTEST_STEM and word[0] in CONJUNCTIONS:
-        found.append(Reading(word[0], word[1:]))
+        found.append(CliticReading(word[0], word[1:]))
         start = 1
     if len(word) > start + SHORTEST_STEM and word[start] in PREPOSITIONS:
         proclitics, rest = word[: start + 1], word[start + 1 :]
-        found.append(Reading(proclitics, rest))
+        found.append(CliticReading(proclitics, rest))
         if word[start] == rest[0] == "ل":
             # After li-, the article loses its alef, and before another lam it vanishes whole.
-            found += [Reading(proclitics, "ا" + rest), Reading(proclitics, ARTICLE + rest)]
+            found += [CliticReading(proclitics, "ا" + rest), CliticReading(proclitics, ARTICLE + rest)]
     return found
+
+
+def likeliest_reading(word: str, frequency: Callable[[str], float]) -> CliticReading:
+    """`word` is a key, and `frequency` is 0 for a key never seen."""
+    if word[0] not in CLITIC_LETTERS:
+        return CliticReading("", word)
+
+    def weight(reading: CliticReading) -> float:
+        return frequency(reading.rest) / (
+            ODDS_BY_LENGTH.get(len(reading.rest), ODDS) if reading.proclitics else 1
+        )
+
+    return max(readings(word), key=weight)
+
+
+def respelled(word: str, frequency: Callable[[str], float]) -> str:
+    """Writers confuse three final letters; a far commoner spelling is the one meant."""
+    if word[-1] not in RESPELLED:
+        return word
+    other = word[:-1] + RESPELLED[word[-1]]
+    return other if frequency(other) > RESPELLING_ODDS * frequency(word) else word
+
+
+def stems_in(words: Iterable[str]) -> dict[str, str]:
+    """Map each folded word of a text to its stem, as judged by the text's own counts."""
+    counts = Counter(map(fold, words))
+    return {word: likeliest_reading(word, counts.__getitem__).rest for word in counts}
+
+
+def tokens(text: str) -> list[str]:
+    return [text[start:stop] for start, stop in NORMALISER.split(text)]

@@ -1,6 +1,6 @@
 """Sentences as features see them: each distinct word once, and for each token its word's index.
 
-What is worked out for the words is kept, so several taggers on one block share it.
+What is worked out for the words is kept, so several taggers on one batch share it.
 """
 
 from collections import defaultdict
@@ -29,7 +29,7 @@ def distinct(strings: Iterable[str]) -> tuple[list[str], Indices]:
     return list(places), indices
 
 
-class Block:
+class SentenceBatch:
     def __init__(self, sentences: Sequence[Sentence]) -> None:
         self.sentences = sentences
         self.lengths = np.array([len(sentence.words) for sentence in sentences], np.int64)
@@ -39,9 +39,10 @@ class Block:
             )
         self.starts = np.cumsum(self.lengths) - self.lengths
         self.words, self.word_of_token = distinct(chain.from_iterable(each.words for each in sentences))
+        self.ready_columns: dict[str, tuple[list[str], Indices]] = {}  # in the form that `column` gives
         self._kept: dict[Hashable, Any] = {}
 
-    def with_sentences(self, sentences: Sequence[Sentence]) -> "Block":
+    def with_sentences(self, sentences: Sequence[Sentence]) -> "SentenceBatch":
         """The same words with other tags."""
         twin = copy(self)
         twin.sentences = sentences
@@ -61,6 +62,8 @@ class Block:
 
     def column(self, name: str) -> tuple[list[str], Indices]:
         """The distinct tags of a column, and each token's."""
+        if name in self.ready_columns:
+            return self.ready_columns[name]
         if any(len(each.tags.get(name, ())) != len(each.words) for each in self.sentences):
             raise InputError(
                 f"This tagger needs a `{name}` tag for each word. Give it a file with that column."

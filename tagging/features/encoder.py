@@ -1,4 +1,4 @@
-"""The one feature encoder, for training and tagging: from a block of sentences to vectors and ids.
+"""The one feature encoder, for training and tagging: from a batch of sentences to vectors and ids.
 
 A discrete feature gives a code for each word or token. Its vocabulary holds the codes that training saw
 often enough. All features share one look-up table, in which row `i` stands for feature `i`'s unknown value.
@@ -12,7 +12,7 @@ import numpy as np
 
 from ...data.text.normaliser import Normaliser
 from ...vectors.arrays import Table
-from .batch import Block
+from .batch import SentenceBatch
 from .codes import Codes, CodeTable, Indices, Strings
 from .gazetteer import find_names
 from .word_vectors import ByteVectors
@@ -40,8 +40,8 @@ class Encoder:
     def rows(self) -> int:
         return sum(len(vocabulary) + 1 for vocabulary in self.vocabularies)
 
-    def fit(self, block: Block) -> None:
-        found = list(self._codes(block))
+    def fit(self, batch: SentenceBatch) -> None:
+        found = list(self._codes(batch))
         self.vocabularies, first = [], len(found)
         for codes, places in found:
             codes, counts = np.unique(codes if places is None else codes[places], return_counts=True)
@@ -49,34 +49,34 @@ class Encoder:
             self.vocabularies.append(CodeTable.of(codes, first + np.arange(len(codes))))
             first += len(codes)
 
-    def encode(self, block: Block) -> Encoded:
-        ids = np.empty((len(self.vocabularies), len(block.word_of_token)), np.int32)
-        for feature, (codes, places) in enumerate(self._codes(block)):
+    def encode(self, batch: SentenceBatch) -> Encoded:
+        ids = np.empty((len(self.vocabularies), len(batch.word_of_token)), np.int32)
+        for feature, (codes, places) in enumerate(self._codes(batch)):
             rows = np.maximum(self.vocabularies[feature][codes], feature)
             ids[feature] = rows if places is None else rows[places]
         if (vectors := self.vectors) is None:
-            table = np.zeros((len(block.words), 0), np.float32)
+            table = np.zeros((len(batch.words), 0), np.float32)
         else:
-            keys = block.keys(self.normaliser) if vectors.normaliser else None
-            table = block.once(vectors, lambda: vectors.vectors_of_distinct(block.words, keys))
-        return Encoded(table, block.word_of_token, np.ascontiguousarray(ids.T))
+            keys = batch.keys(self.normaliser) if vectors.normaliser else None
+            table = batch.once(vectors, lambda: vectors.vectors_of_distinct(batch.words, keys))
+        return Encoded(table, batch.word_of_token, np.ascontiguousarray(ids.T))
 
-    def _codes(self, block: Block) -> Iterator[tuple[Codes, Indices | None]]:
+    def _codes(self, batch: SentenceBatch) -> Iterator[tuple[Codes, Indices | None]]:
         """For each feature: codes, and each token's place among them unless there is one for each token."""
-        keys = block.spellings(self.normaliser)
+        keys = batch.spellings(self.normaliser)
         for name in self.spelling:
-            yield _spelling(name, block, keys), block.word_of_token
+            yield _spelling(name, batch, keys), batch.word_of_token
         for table in self.classes.values():
-            yield table[keys.whole].astype(np.uint64), block.word_of_token
+            yield table[keys.whole].astype(np.uint64), batch.word_of_token
         if self.gazetteer is not None:
-            for codes in find_names(self.gazetteer, block, keys):
+            for codes in find_names(self.gazetteer, batch, keys):
                 yield codes, None
         for name in self.columns:
-            tags, places = block.column(name)
+            tags, places = batch.column(name)
             yield Strings.of(tags).whole, places
 
 
-def _spelling(name: str, block: Block, keys: Strings) -> Codes:
+def _spelling(name: str, batch: SentenceBatch, keys: Strings) -> Codes:
     if name.startswith(("prefix", "suffix")):
         return (keys.prefix if name[0] == "p" else keys.suffix)(int(name[-1]))
-    return keys.whole if name == "word" else block.caps if name == "caps" else block.shapes
+    return keys.whole if name == "word" else batch.caps if name == "caps" else batch.shapes

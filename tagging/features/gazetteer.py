@@ -9,7 +9,7 @@ from ...data.text.normaliser import Normaliser
 from ...infra.errors import InputError
 from ...infra.storage.user_files import Location, parent_and_name, text_lines
 from ..sentence import Sentence
-from .batch import Block, distinct
+from .batch import SentenceBatch, distinct
 from .codes import Codes, CodeTable, Strings, joined
 
 Name = tuple[str, Sequence[str]]
@@ -49,15 +49,15 @@ def index_names(names: Iterable[Name], normaliser: Normaliser) -> CodeTable:
             f"The gazetteers have {len(labels):,} classes, and at most {MOST_CLASSES} fit. A row starts with "
             "its class; give a plain list of names as CLASS=FILE."
         )
-    block = Block([Sentence(list(words)) for _, words in kept])
-    tokens = block.spellings(normaliser).whole[block.word_of_token]
-    prefixes, codes, values = tokens[block.starts], [], []
+    batch = SentenceBatch([Sentence(list(words)) for _, words in kept])
+    tokens = batch.spellings(normaliser).whole[batch.word_of_token]
+    prefixes, codes, values = tokens[batch.starts], [], []
     for length in range(1, LONGEST_NAME + 1):
-        alive = block.lengths >= length
+        alive = batch.lengths >= length
         if length > 1:
-            prefixes[alive] = joined(prefixes[alive], tokens[block.starts[alive] + length - 1])
+            prefixes[alive] = joined(prefixes[alive], tokens[batch.starts[alive] + length - 1])
         codes.append(prefixes[alive])
-        values.append(np.where(block.lengths == length, 2 << classes, OPENS)[alive])
+        values.append(np.where(batch.lengths == length, 2 << classes, OPENS)[alive])
     keys, places = np.unique(np.concatenate(codes), return_inverse=True)
     bits = np.zeros(len(keys), np.uint32)
     np.bitwise_or.at(bits, places, np.concatenate(values).astype(np.uint32))
@@ -65,7 +65,7 @@ def index_names(names: Iterable[Name], normaliser: Normaliser) -> CodeTable:
 
 
 def find_names(
-    table: CodeTable, block: Block, spellings: Strings, firsts: Codes | None = None
+    table: CodeTable, batch: SentenceBatch, spellings: Strings, firsts: Codes | None = None
 ) -> tuple[Codes, Codes]:
     """For each token: its classes as a name of one word; and those of the longest longer name that covers
     it, times 4, plus 1 at that name's start, 2 inside it and 3 at its end.
@@ -73,10 +73,10 @@ def find_names(
     `firsts` has each word's code as a name's first word, where that differs.
     """
     firsts = spellings.whole if firsts is None else firsts
-    tokens, alone = spellings.whole[block.word_of_token], table[firsts][block.word_of_token]
-    ends = np.repeat(block.starts + block.lengths, block.lengths)
+    tokens, alone = spellings.whole[batch.word_of_token], table[firsts][batch.word_of_token]
+    ends = np.repeat(batch.starts + batch.lengths, batch.lengths)
     covered = np.zeros(len(tokens), np.uint64)
-    starts, codes, values = np.arange(len(tokens)), firsts[block.word_of_token], alone
+    starts, codes, values = np.arange(len(tokens)), firsts[batch.word_of_token], alone
     for length in range(2, LONGEST_NAME + 1):
         going = (values & OPENS).astype(bool) & (starts + length <= ends[starts])
         starts = starts[going]

@@ -26,7 +26,7 @@ ALL_QUOTED = re.compile(rf"{QUOTED.pattern}(?:\t{QUOTED.pattern})++")
 CELL = re.compile(r"[^ \t]+")  # other white space, such as U+00A0, can be a word or part of one
 
 
-class Block(NamedTuple):
+class Cells(NamedTuple):
     source: str
     lines: list[int]
     columns: list[tuple[str, ...]]
@@ -52,12 +52,12 @@ class Splitter:
         named = len(cells) > 1 and cells[0].lower().startswith(("id", "word", "token"))
         self.heading = rows[0] if named and all(map(HEADING.fullmatch, cells)) else None
 
-    def blocks(self, lines: Iterable[Line]) -> list[Block]:
+    def blocks(self, lines: Iterable[Line]) -> list[Cells]:
         """`lines` leaves out the empty ones, so a gap in their numbers ends a sentence."""
         blocks, usual, ragged = [], Counter[int](), None
         for numbers, rows in self._sentences(lines):
             columns = [tuple(map(sys.intern, column)) for column in zip(*rows, strict=False)]
-            blocks.append(Block(self.source, numbers, columns))
+            blocks.append(Cells(self.source, numbers, columns))
             usual.update(widths := list(map(len, rows)))
             if not ragged and max(widths) > len(columns):
                 ragged = blocks[-1], widths
@@ -86,7 +86,7 @@ class Splitter:
             yield numbers, rows
 
 
-def read_blocks(path: Location, *, documents: bool = False) -> list[Block]:
+def read_cells(path: Location, *, documents: bool = False) -> list[Cells]:
     """`-` is standard input."""
     if path == "-":
         source, lines = (
@@ -131,7 +131,7 @@ def _spaces_separate(lines: list[str]) -> bool:
     return sum(" " in "".join(cells) for cells in rows) > max(len(lines) / 2, 1)
 
 
-def _ragged(block: Block, widths: list[int], usual: Counter[int]) -> InputError:
+def _ragged(block: Cells, widths: list[int], usual: Counter[int]) -> InputError:
     counts = Counter(widths)
     width = max(counts, key=lambda each: (counts[each], usual[each]))
     row = next(index for index, each in enumerate(widths) if each != width)

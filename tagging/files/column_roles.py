@@ -8,7 +8,7 @@ from itertools import chain
 from ...infra.errors import InputError, SettingsError
 from ..schemes import BRACKETS, SPAN_TAG, is_span_tagging, spans_of
 from ..sentence import PREDICATES, ROLES
-from .cells import Block, wrong_width
+from .cells import Cells, wrong_width
 
 BLANKS = ("-", "_")
 UPOS, XPOS = 3, 4
@@ -19,7 +19,7 @@ PHRASES = {"NP", "NC", "VP"}
 
 
 @dataclass
-class Layout:
+class ColumnRoles:
     source: str
     words: int
     predicates: int | None
@@ -92,7 +92,7 @@ class Layout:
         return names[name]
 
 
-def layout_of(blocks: list[Block], task: str) -> Layout:
+def column_roles_of(blocks: list[Cells], task: str) -> ColumnRoles:
     words, predicates = word_column(blocks), predicate_column(blocks, task in (ROLES, PREDICATES))
     widths = Counter[int]()
     for block in blocks:
@@ -112,10 +112,10 @@ def layout_of(blocks: list[Block], task: str) -> Layout:
         raise blocks[0].error(0, "there is one column. Put a tab or a space between each word and its tags.")
     tagged = range(words + 1, width if predicates is None else predicates)
     cells = {column: Counter(chain(*(block.columns[column] for block in blocks))) for column in tagged}
-    return Layout(blocks[0].source, words, predicates, cells, conllu=words == 1 and width == 10)
+    return ColumnRoles(blocks[0].source, words, predicates, cells, conllu=words == 1 and width == 10)
 
 
-def word_column(blocks: list[Block]) -> int:
+def word_column(blocks: list[Cells]) -> int:
     """The first, unless a column numbers each sentence's words: the first or, in CoNLL-2012, the third."""
     sample = [block.columns for block in blocks[:200]]
     for column in (0, 2):
@@ -128,12 +128,12 @@ def word_column(blocks: list[Block]) -> int:
     return 0
 
 
-def _width_with_roles(block: Block, column: int) -> int:
+def _width_with_roles(block: Cells, column: int) -> int:
     names = block.columns[column] if column < len(block.columns) else ()
     return column + 1 + sum(name not in BLANKS for name in names)
 
 
-def predicate_column(blocks: list[Block], expected: bool) -> int | None:
+def predicate_column(blocks: list[Cells], expected: bool) -> int | None:
     """The column that, in most sentences, names as many predicates as there are columns after it."""
     blocks = blocks[:200]
     for column in reversed(range(min(max(len(block.columns) for block in blocks), 20))):

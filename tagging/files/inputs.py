@@ -8,7 +8,7 @@ from ...data.text.normaliser import Normaliser
 from ...infra.errors import InputError
 from ..schemes import spans_of
 from ..sentence import Frame, Sentence, Span
-from .cells import Block, Splitter, filled
+from .cells import Cells, Splitter, filled
 from .column_roles import BLANKS, predicate_column, word_column
 from .labelled import sentences_of
 from .lines import STANDARD_INPUT, Line
@@ -108,7 +108,7 @@ def of_columns(
         yield sentences
 
 
-def _of_block(block: Block, words: int) -> Tagged:
+def _of_block(block: Cells, words: int) -> Tagged:
     if len(block.columns) <= words:
         raise block.error(0, f"earlier rows have their word in column {words + 1}. Keep to one layout.")
     return Tagged(list(block.columns[words]), source=block.lines[0], text=" ".join(block.columns[words]))

@@ -7,8 +7,8 @@ from ...infra.errors import InputError
 from ...infra.storage.user_files import Location
 from ..schemes import SPAN_TAG, BracketError, bracketed_spans, iobes, predicate_tags, spans_of
 from ..sentence import PREDICATES, ROLES, Frame, Sentence, Span
-from .cells import Block, read_blocks
-from .column_roles import BLANKS, Layout, layout_of
+from .cells import Cells, read_cells
+from .column_roles import BLANKS, ColumnRoles, column_roles_of
 from .levels import LEVELS, levels_of
 
 MOST_POS = 300  # a column of more is not clearly parts of speech: it may be lemmas
@@ -19,13 +19,13 @@ def read_sentences(path: Location, task: str, column: int | str | None = None) -
 
     `column` counts from 1, or is `upos` or `xpos`. For roles and levels, it names the parse's column.
     """
-    return sentences_of(read_blocks(path), task, column)
+    return sentences_of(read_cells(path), task, column)
 
 
-def sentences_of(blocks: list[Block], task: str, column: int | str | None = None) -> list[Sentence]:
-    layout = layout_of(blocks, task)
+def sentences_of(blocks: list[Cells], task: str, column: int | str | None = None) -> list[Sentence]:
+    layout = column_roles_of(blocks, task)
     if layout.conllu and task != "pos" and column is None and _unpack_misc(blocks, task):
-        layout, column = layout_of(blocks, task), 10
+        layout, column = column_roles_of(blocks, task), 10
     sentences = [Sentence(list(block.columns[layout.words])) for block in blocks]
     derived = task in (ROLES, PREDICATES) or (task in LEVELS and bool(layout.parses))
     columns = {} if derived else {task: layout.column_of(task, column)}
@@ -57,7 +57,7 @@ def sentences_of(blocks: list[Block], task: str, column: int | str | None = None
     return sentences
 
 
-def _unpack_misc(blocks: list[Block], task: str) -> bool:
+def _unpack_misc(blocks: list[Cells], task: str) -> bool:
     """If CoNLL-U's last column has the task's tags, as in `NER=B-LOC|SpaceAfter=No`, leave only them."""
     key = re.compile(
         rf"(?:^|\|)(?:{'ner?|name' if task == 'ner' else re.escape(task)})=([^|]+)", re.IGNORECASE
@@ -74,7 +74,7 @@ def _unpack_misc(blocks: list[Block], task: str) -> bool:
     return bool(first)
 
 
-def frames_of(block: Block, names: int) -> list[Frame]:
+def frames_of(block: Cells, names: int) -> list[Frame]:
     positions = [position for position, name in enumerate(block.columns[names]) if name not in BLANKS]
     return [
         Frame(position, _spans(block, column, bracketed="*" in block.columns[column][0]))
@@ -82,7 +82,7 @@ def frames_of(block: Block, names: int) -> list[Frame]:
     ]
 
 
-def _tags(blocks: list[Block], layout: Layout, task: str, column: int) -> list[list[str]]:
+def _tags(blocks: list[Cells], layout: ColumnRoles, task: str, column: int) -> list[list[str]]:
     bracketed, cells = layout.has_brackets(column), layout.cells[column]
     marked = bracketed or layout.has_spans(column)
     if task == "pos" or not (marked or task in ("chunk", "ner")):
@@ -102,7 +102,7 @@ def _tags(blocks: list[Block], layout: Layout, task: str, column: int) -> list[l
     ]
 
 
-def _spans(block: Block, column: int, bracketed: bool) -> list[Span]:
+def _spans(block: Cells, column: int, bracketed: bool) -> list[Span]:
     if not bracketed:
         return spans_of(span_tags(block, column))
     spans = sorted(_bracketed(block, column))
@@ -112,7 +112,7 @@ def _spans(block: Block, column: int, bracketed: bool) -> list[Span]:
     return spans
 
 
-def span_tags(block: Block, column: int) -> tuple[str, ...]:
+def span_tags(block: Cells, column: int) -> tuple[str, ...]:
     tags = block.columns[column]
     if wrong := [tag for tag in set(tags) if not SPAN_TAG.fullmatch(tag)]:
         row = min(map(tags.index, wrong))
@@ -122,7 +122,7 @@ def span_tags(block: Block, column: int) -> tuple[str, ...]:
     return tags
 
 
-def _bracketed(block: Block, column: int) -> list[Span]:
+def _bracketed(block: Cells, column: int) -> list[Span]:
     try:
         return bracketed_spans(block.columns[column])
     except BracketError as error:

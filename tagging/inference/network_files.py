@@ -1,7 +1,6 @@
 """A network tagger in a model's folder: an ONNX graph for each task, the features' tables and the vectors."""
 
 from dataclasses import asdict
-from hashlib import sha256
 from weakref import WeakValueDictionary
 
 from ...data.text.normaliser import Normaliser
@@ -15,8 +14,7 @@ from .onnx_graph import Graph
 from .passages import Layout
 from .tagger import Head, NetworkTagger
 
-# Models trained on the same vectors share them, and the tables made from them, by their checksums.
-_tables: WeakValueDictionary[bytes, CodeTable] = WeakValueDictionary()
+# Models trained on the same vectors share them, by the checksum in their file's name.
 _vectors: WeakValueDictionary[str, ByteVectors] = WeakValueDictionary()
 
 
@@ -63,10 +61,7 @@ def read(record: Record, files: ModelFiles) -> NetworkTagger:
     arrays, features = files.arrays(record["tables"]), record["features"]
 
     def table(name: str) -> CodeTable:
-        codes, values = arrays[f"{name}.codes"], arrays[f"{name}.values"]
-        return _tables.setdefault(
-            sha256(codes.tobytes() + values.tobytes()).digest(), CodeTable(codes, values)
-        )
+        return CodeTable(arrays[f"{name}.codes"], arrays[f"{name}.values"])
 
     encoder = Encoder(
         Normaliser.from_record(record["normaliser"]),

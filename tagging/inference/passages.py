@@ -10,7 +10,7 @@ from typing import Self
 
 import numpy as np
 
-from ..features.batch import Block
+from ..features.batch import SentenceBatch
 from ..features.codes import Indices
 from ..features.encoder import Encoded
 
@@ -43,25 +43,25 @@ class Passages:
     sentences: Indices
     starts: Indices
     lengths: Indices
-    predicates: Indices | None = None  # tokens of the block
+    predicates: Indices | None = None  # tokens of the batch
 
     @classmethod
-    def of_sentences(cls, block: Block) -> Self:
-        filled = np.flatnonzero(block.lengths)
-        return cls(filled, block.starts[filled], block.lengths[filled])
+    def of_sentences(cls, batch: SentenceBatch) -> Self:
+        filled = np.flatnonzero(batch.lengths)
+        return cls(filled, batch.starts[filled], batch.lengths[filled])
 
     @classmethod
-    def of_predicates(cls, block: Block) -> Self:
+    def of_predicates(cls, batch: SentenceBatch) -> Self:
         found = [
             (index, frame.position)
-            for index, each in enumerate(block.sentences)
+            for index, each in enumerate(batch.sentences)
             for frame in each.frames or ()
         ]
         sentences, positions = np.array(found, np.int64).reshape(-1, 2).T
-        whole, step = block.lengths[sentences], ROLE_CONTEXT // 4
+        whole, step = batch.lengths[sentences], ROLE_CONTEXT // 4
         lengths = np.minimum(whole, ROLE_CONTEXT)
         firsts = np.clip((positions - (ROLE_CONTEXT - step) // 2) // step * step, 0, whole - lengths)
-        return cls(sentences, block.starts[sentences] + firsts, lengths, block.starts[sentences] + positions)
+        return cls(sentences, batch.starts[sentences] + firsts, lengths, batch.starts[sentences] + positions)
 
     def __len__(self) -> int:
         return len(self.starts)
@@ -96,7 +96,7 @@ class Layout:
     recurrent: bool
 
     def inputs(self, encoded: Encoded, passages: Passages) -> tuple[Inputs, Indices]:
-        """A batch's inputs, and the tokens of the block that its words are."""
+        """A batch's inputs, and the tokens of the batch that its words are."""
         starts, lengths, inputs = passages.starts, passages.lengths, Inputs()
         if passages.predicates is not None:
             starts, firsts, shared = np.unique(starts, return_index=True, return_inverse=True)

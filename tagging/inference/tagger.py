@@ -11,7 +11,7 @@ import numpy as np
 from ...data.text.normaliser import Normaliser
 from ...infra.errors import InputError
 from ...infra.records import Record
-from ..features.batch import Block
+from ..features.batch import SentenceBatch
 from ..features.encoder import Encoded, Encoder
 from ..schemes import iobes, spans_of
 from ..sentence import PREDICATES, ROLES, Frame, Sentence, Span
@@ -73,19 +73,19 @@ class Head:
             paths[index] = iobes(spans_of(paths[index]), len(paths[index]))
         return paths
 
-    def annotate(self, task: str, layout: Layout, block: Block, encoded: Encoded) -> None:
+    def annotate(self, task: str, layout: Layout, batch: SentenceBatch, encoded: Encoded) -> None:
         if task != ROLES:
-            found = iter(self.best_tags(layout, encoded, Passages.of_sentences(block)))
-            for sentence in block.sentences:
+            found = iter(self.best_tags(layout, encoded, Passages.of_sentences(batch)))
+            for sentence in batch.sentences:
                 sentence.tags[task] = next(found) if sentence.words else []
             return
-        passages = Passages.of_predicates(block)
-        shifts = (passages.starts - block.starts[passages.sentences]).tolist()
+        passages = Passages.of_predicates(batch)
+        shifts = (passages.starts - batch.starts[passages.sentences]).tolist()
         spans = (
             [Span(start + shift, stop + shift, label) for start, stop, label in spans_of(tags)]
             for shift, tags in zip(shifts, self.best_tags(layout, encoded, passages), strict=True)
         )
-        for sentence in block.sentences:
+        for sentence in batch.sentences:
             sentence.frames = [Frame(frame.position, next(spans)) for frame in sentence.frames or ()]
 
 
@@ -115,38 +115,38 @@ class NetworkTagger:
         return self.encoder.normaliser
 
     def annotate(self, sentences: Sequence[Sentence]) -> None:
-        self.annotate_block(Block(sentences))
+        self.annotate_batch(SentenceBatch(sentences))
 
-    def annotate_block(self, block: Block) -> None:
+    def annotate_batch(self, batch: SentenceBatch) -> None:
         if self.finder:
-            self._find_predicates(self.finder, block)
-        encoded = self.encoder.encode(cascaded(self.cascade, block))
+            self._find_predicates(self.finder, batch)
+        encoded = self.encoder.encode(cascaded(self.cascade, batch))
         for task, head in self.heads.items():
-            head.annotate(task, self.layout, block, encoded)
+            head.annotate(task, self.layout, batch, encoded)
 
     @staticmethod
-    def _find_predicates(finder: "NetworkTagger", block: Block) -> None:
-        for sentence in block.sentences:
+    def _find_predicates(finder: "NetworkTagger", batch: SentenceBatch) -> None:
+        for sentence in batch.sentences:
             if any(not 0 <= frame.position < len(sentence.words) for frame in sentence.frames or ()):
                 raise InputError(
                     f"A predicate's position is outside its sentence of {len(sentence.words)} words."
                 )
-        if all(sentence.frames is not None for sentence in block.sentences):
+        if all(sentence.frames is not None for sentence in batch.sentences):
             return
-        for sentence, marked in zip(block.sentences, cascaded([finder], block).sentences, strict=True):
+        for sentence, marked in zip(batch.sentences, cascaded([finder], batch).sentences, strict=True):
             if sentence.frames is None:
                 sentence.frames = [
                     Frame(at, []) for at, tag in enumerate(marked.tags[PREDICATES]) if tag != "O"
                 ]
 
 
-def cascaded(taggers: Sequence[NetworkTagger], block: Block) -> Block:
-    """The block, with these taggers' tags in place of any that it has. Its own sentences stay as they are."""
+def cascaded(taggers: Sequence[NetworkTagger], batch: SentenceBatch) -> SentenceBatch:
+    """The batch, with these taggers' tags in place of any that it has. Its own sentences stay as they are."""
     if taggers:
-        block = block.with_sentences([Sentence(each.words, dict(each.tags)) for each in block.sentences])
+        batch = batch.with_sentences([Sentence(each.words, dict(each.tags)) for each in batch.sentences])
     for tagger in taggers:
-        tagger.annotate_block(block)
-    return block
+        tagger.annotate_batch(batch)
+    return batch
 
 
 def annotate_in_batches(
@@ -164,10 +164,10 @@ def annotate_in_batches(
 
 
 def _annotated(taggers: Sequence[Tagger], sentences: list[S]) -> list[S]:
-    block = Block(sentences)  # networks share what they look up in it
+    batch = SentenceBatch(sentences)  # networks share what they look up in it
     for tagger in taggers:
         if isinstance(tagger, NetworkTagger):
-            tagger.annotate_block(block)
+            tagger.annotate_batch(batch)
         else:
             tagger.annotate(sentences)
     return sentences

@@ -4,8 +4,8 @@ from itertools import zip_longest
 
 from ...infra.errors import InputError
 from ...infra.storage.user_files import Location
-from ..files.cells import Block, read_blocks
-from ..files.column_roles import layout_of
+from ..files.cells import Cells, read_cells
+from ..files.column_roles import column_roles_of
 from ..files.labelled import sentences_of, span_tags
 from ..sentence import ROLES
 from .metrics import Score, score, score_tags
@@ -13,11 +13,11 @@ from .metrics import Score, score, score_tags
 
 def score_file(path: Location) -> Score:
     """The last two columns are the gold tag and the found one. Like conlleval, this counts `-DOCSTART-`."""
-    blocks = read_blocks(path, documents=True)
+    blocks = read_cells(path, documents=True)
     for block in blocks:  # taggers often copy these rows without adding a column
         if block.columns[0] == ("-DOCSTART-",):
             block.columns[1:] = [("O",)] * (max(len(each.columns) for each in blocks[:3]) - 1)
-    layout = layout_of(blocks, "")
+    layout = column_roles_of(blocks, "")
     if layout.predicates is not None:
         raise InputError(f"{layout.source} holds roles. Give two files: the gold roles and the found ones.")
     if len(layout.cells) < 2:
@@ -39,10 +39,10 @@ def score_file(path: Location) -> Score:
 
 def score_role_files(gold: Location, found: Location) -> Score:
     """Each is a props file, or any file of roles. They must have the same sentences."""
-    blocks = read_blocks(gold), read_blocks(found)
+    blocks = read_cells(gold), read_cells(found)
     for right, guessed in zip_longest(*blocks):
         if right is None or guessed is None:
-            extra: Block = right or guessed
+            extra: Cells = right or guessed
             raise extra.error(0, "the other file has ended. Give files with the same sentences.")
         if len(right.lines) != len(guessed.lines):
             raise guessed.error(

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...infra.errors import InputError
-from ..features.batch import Block, distinct
+from ..features.batch import SentenceBatch, distinct
 from ..features.codes import Indices
 from ..features.encoder import Encoder
 from ..inference.passages import Inputs, Layout, Passages, ranges
@@ -24,7 +24,7 @@ class Labels(NamedTuple):
     indices: Indices
 
 
-class Step(NamedTuple):
+class TrainingBatch(NamedTuple):
     inputs: Inputs
     lengths: Indices
     tags: Indices
@@ -33,16 +33,16 @@ class Step(NamedTuple):
 
 
 class Examples:
-    def __init__(self, task: str, block: Block, encoder: Encoder, settings: TaggerSettings) -> None:
-        self.task, self.settings, self.encoded = task, settings, encoder.encode(block)
-        self.passages = Passages.of_predicates(block) if task == ROLES else Passages.of_sentences(block)
+    def __init__(self, task: str, batch: SentenceBatch, encoder: Encoder, settings: TaggerSettings) -> None:
+        self.task, self.settings, self.encoded = task, settings, encoder.encode(batch)
+        self.passages = Passages.of_predicates(batch) if task == ROLES else Passages.of_sentences(batch)
         self.firsts = np.cumsum(self.passages.lengths) - self.passages.lengths
-        tags, indices = distinct(_role_tags(block, self.passages)) if task == ROLES else block.column(task)
+        tags, indices = distinct(_role_tags(batch, self.passages)) if task == ROLES else batch.column(task)
         # With O, a sentence of any length has a valid sequence.
         self.labels = Labels(tags + ["O"] * (is_span_tagging(tags) and "O" not in tags), indices)
         self.forbidden = self._forbidden_transitions()
-        others = set.intersection(*(set(each.tags) for each in block.sentences)) - {task, *encoder.columns}
-        sides = (Labels(*block.column(name)) for name in sorted(others) if settings.side_tasks)
+        others = set.intersection(*(set(each.tags) for each in batch.sentences)) - {task, *encoder.columns}
+        sides = (Labels(*batch.column(name)) for name in sorted(others) if settings.side_tasks)
         self.sides = [side for side in sides if len(side.tags) <= MOST_TAGS]
         self.word_feature = encoder.spelling[:1] == ["word"]
         self.steps = -(-int(self.passages.lengths.sum()) // settings.batch)
@@ -64,7 +64,7 @@ class Examples:
             )
         return forbidden
 
-    def endless(self, layout: Layout, random: np.random.Generator) -> Iterator[Step]:
+    def endless(self, layout: Layout, random: np.random.Generator) -> Iterator[TrainingBatch]:
         while True:
             for chosen in self._shuffled(layout, random):
                 passages = self.passages[chosen]
@@ -75,7 +75,7 @@ class Examples:
                     inputs["ids"][draws < self.settings.word_dropout, 0] = 0
                 tags = self.labels.indices[ranges(self.firsts[chosen], passages.lengths)]
                 sides = [side.indices[tokens] for side in self.sides]
-                yield Step(inputs, passages.lengths, tags, sides, self.forbidden)
+                yield TrainingBatch(inputs, passages.lengths, tags, sides, self.forbidden)
 
     def _shuffled(self, layout: Layout, random: np.random.Generator) -> Sequence[Indices]:
         """Where sentences are padded, a batch has those of like length. Predicates stay with theirs."""
@@ -87,9 +87,9 @@ class Examples:
         return [batches[index] for index in random.permutation(len(batches))]
 
 
-def _role_tags(block: Block, passages: Passages) -> Iterator[str]:
-    frames = (frame for sentence in block.sentences for frame in sentence.frames or ())
-    shifts = (passages.starts - block.starts[passages.sentences]).tolist()
+def _role_tags(batch: SentenceBatch, passages: Passages) -> Iterator[str]:
+    frames = (frame for sentence in batch.sentences for frame in sentence.frames or ())
+    shifts = (passages.starts - batch.starts[passages.sentences]).tolist()
     return chain.from_iterable(
         iobes(
             [

@@ -18,7 +18,7 @@ from torch import Tensor, fx, nn
 from ..inference.onnx_graph import Graph
 from ..inference.passages import Inputs
 from . import layers
-from .network import Batch, Network
+from .network import InputTensors, TaggingNetwork
 
 OPSETS, IR_VERSION = {"": 17, "com.microsoft": 1}, 8
 WEIGHT_STEPS = 63  # with a full byte, the sums of pairs of products overflow on processors without VNNI
@@ -26,7 +26,7 @@ ARITHMETIC = {operator.add: "Add", operator.sub: "Sub", operator.mul: "Mul"}
 
 
 @torch.no_grad()
-def export(networks: Sequence[Network], task: int, samples: Sequence[Inputs]) -> Graph:
+def export(networks: Sequence[TaggingNetwork], task: int, samples: Sequence[Inputs]) -> Graph:
     """Translate the networks to ONNX, with int8 linear layers.
 
     `samples` fix the scale of each layer's inputs in advance, so that tags never depend on the batch.
@@ -48,11 +48,11 @@ def export(networks: Sequence[Network], task: int, samples: Sequence[Inputs]) ->
 
 
 class _Ensemble(nn.Module):
-    def __init__(self, networks: Sequence[Network], task: int) -> None:
+    def __init__(self, networks: Sequence[TaggingNetwork], task: int) -> None:
         super().__init__()
         self.networks, self.task = nn.ModuleList(networks), task
 
-    def forward(self, batch: Batch) -> Tensor:
+    def forward(self, batch: InputTensors) -> Tensor:
         first, *others = (network(self.task, batch)[0] for network in self.networks)
         scores: Tensor = sum(others, first) * (1 / len(self.networks)) if others else first
         return scores

@@ -16,7 +16,7 @@ from ...data.text.normaliser import Normaliser
 from ...infra.errors import InputError, require
 from ...infra.messages import say
 from ...vectors.table import Vectors
-from ..features.batch import Block
+from ..features.batch import SentenceBatch
 from ..features.encoder import Encoder
 from ..features.gazetteer import Name, index_names
 from ..features.word_classes import WordClasses, cluster_vectors, corpus_casing
@@ -32,7 +32,7 @@ from ..splitting import in_runs, split_dev
 from .examples import Examples
 from .export import export
 from .loop import half_precision, tensors, train_network
-from .network import Network
+from .network import TaggingNetwork
 
 Data = Mapping[str, Sequence[Sentence]]
 """Labelled sentences, by task."""
@@ -120,14 +120,16 @@ def _fit(
     cascade: Sequence[NetworkTagger],
     quiet: bool,
 ) -> NetworkTagger:
-    blocks = {task: [cascaded(cascade, Block(part)) for part in parts] for task, parts in splits.items()}
-    encoder.fit(Block([each for train, _ in blocks.values() for each in train.sentences]))
-    tasks = [Examples(task, train, encoder, settings) for task, (train, _) in blocks.items()]
+    batches = {
+        task: [cascaded(cascade, SentenceBatch(part)) for part in parts] for task, parts in splits.items()
+    }
+    encoder.fit(SentenceBatch([each for train, _ in batches.values() for each in train.sentences]))
+    tasks = [Examples(task, train, encoder, settings) for task, (train, _) in batches.items()]
     layout = Layout(settings.window, bool(settings.recurrent))
-    devs = [_Dev(task, dev, encoder, layout) for task, (_, dev) in blocks.items()]
+    devs = [_Dev(task, dev, encoder, layout) for task, (_, dev) in batches.items()]
     device = torch.device("cuda" if settings.device != "cpu" and torch.cuda.is_available() else "cpu")
 
-    def judge(network: Network, epoch: int) -> float:
+    def judge(network: TaggingNetwork, epoch: int) -> float:
         scores = {
             each.task: dev.score(
                 Head(each.labels.tags, _transitions([network], index), partial(_scores, network, index))
@@ -149,7 +151,7 @@ def _fit(
         random = np.random.default_rng([settings.seed, member])
         with torch.random.fork_rng([device] * (device.type == "cuda")):
             torch.manual_seed(int(random.integers(2**62)))
-            network = Network(encoder, settings, tasks).to(device)
+            network = TaggingNetwork(encoder, settings, tasks).to(device)
             networks.append(train_network(network, tasks, layout, settings, random, judge))
     heads = {}
     for index, each in enumerate(tasks):
@@ -164,7 +166,7 @@ def _fit(
 
 
 class _Dev:
-    def __init__(self, task: str, gold: Block, encoder: Encoder, layout: Layout) -> None:
+    def __init__(self, task: str, gold: SentenceBatch, encoder: Encoder, layout: Layout) -> None:
         self.task, self.gold, self.encoded, self.layout = task, gold, encoder.encode(gold), layout
 
     def score(self, head: Head) -> float:
@@ -175,13 +177,13 @@ class _Dev:
 
 
 @torch.no_grad()
-def _scores(network: Network, task: int, inputs: Inputs) -> Scores:
+def _scores(network: TaggingNetwork, task: int, inputs: Inputs) -> Scores:
     device = next(network.parameters()).device
     with half_precision(device):
         scores: Scores = network(task, tensors(inputs, device))[0].float().cpu().numpy()
     return scores
 
 
-def _transitions(networks: Sequence[Network], task: int) -> Scores:
+def _transitions(networks: Sequence[TaggingNetwork], task: int) -> Scores:
     mean: Scores = np.mean([network.transitions[task].detach().cpu().numpy() for network in networks], axis=0)
     return mean

@@ -13,9 +13,9 @@ from torch.optim.swa_utils import get_ema_multi_avg_fn
 from ...infra.errors import WordbreedError
 from ..inference.passages import Layout
 from ..settings import TaggerSettings
-from .examples import Examples, Step
+from .examples import Examples, TrainingBatch
 from .losses import sentence_loss
-from .network import Network
+from .network import TaggingNetwork
 
 LEAST_STEPS = 15  # of an epoch
 WARM_UP = 0.03
@@ -37,13 +37,13 @@ def half_precision(device: torch.device) -> torch.autocast:
 
 
 def train_network(
-    network: Network,
+    network: TaggingNetwork,
     tasks: list[Examples],
     layout: Layout,
     settings: TaggerSettings,
     random: np.random.Generator,
-    judge: Callable[[Network, int], float],
-) -> Network:
+    judge: Callable[[TaggingNetwork, int], float],
+) -> TaggingNetwork:
     """Train `network`, and return the averaged weights of the epoch that `judge` scores best."""
     steps = max(LEAST_STEPS, *(task.steps for task in tasks)) * len(tasks)
     average, best, best_score, best_epoch = deepcopy(network).eval(), network, -1.0, 0
@@ -73,7 +73,7 @@ def train_network(
     return best
 
 
-def _optimiser(network: Network, settings: TaggerSettings) -> torch.optim.AdamW:
+def _optimiser(network: TaggingNetwork, settings: TaggerSettings) -> torch.optim.AdamW:
     """Tables get a learning rate of their own, since a unit sums the updates of all its weights."""
     tables = [*network.words.look_up.parameters(), *network.transitions]
     dense = [weight for weight in network.parameters() if not any(weight is table for table in tables)]
@@ -87,7 +87,7 @@ def _share_of_peak(steps: int, taken: int) -> float:
     return min(done / WARM_UP, 1, 2 * (1 - done))
 
 
-def _loss(network: Network, task: int, step: Step, settings: TaggerSettings) -> Tensor:
+def _loss(network: TaggingNetwork, task: int, step: TrainingBatch, settings: TaggerSettings) -> Tensor:
     device = next(network.parameters()).device
     with half_precision(device):
         scores, rows = network(task, tensors(step.inputs, device))

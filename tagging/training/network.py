@@ -16,7 +16,7 @@ from ..settings import TaggerSettings
 from .examples import Examples
 from .layers import BothWays, Linear, gather, max_over_positions, padded
 
-Batch = Mapping[str, Tensor]
+InputTensors = Mapping[str, Tensor]
 RANDOM_DIMENSIONS = 50
 FURTHEST = 20  # distances beyond this are all the same
 FEATURE_SCALE, VECTOR_SCALE = 0.1, 0.5
@@ -41,7 +41,7 @@ class LookUp(nn.Module):
         self.width += (features - self.skipped) * settings.feature_width
         self.discrete = features > self.skipped
 
-    def forward(self, batch: Batch) -> Tensor:
+    def forward(self, batch: InputTensors) -> Tensor:
         ids = batch["ids"]
         parts = [batch["vectors"] * self.scale] if self.scale else []
         if self.tuning is not None:
@@ -65,7 +65,7 @@ class WordLayers(nn.Module):
         self.joins = nn.ModuleList(Linear(2 * settings.recurrent, self.width) for _ in sizes)
         self.linear = not settings.hidden
 
-    def forward(self, batch: Batch) -> Tensor:
+    def forward(self, batch: InputTensors) -> Tensor:
         """The words' part of the convolution, before HardTanh. An LSTM adds what lies beyond the window."""
         words: Tensor = self.dropout(self.look_up(batch))
         if self.mix:
@@ -86,7 +86,7 @@ class WindowHead(nn.Module):
         super().__init__()
         self.output = Linear(words.width, tags)
 
-    def forward(self, words: WordLayers, rows: Tensor, batch: Batch) -> Tensor:
+    def forward(self, words: WordLayers, rows: Tensor, batch: InputTensors) -> Tensor:
         scores: Tensor = self.output(words.activate(rows))
         return scores
 
@@ -114,7 +114,7 @@ class MaxHead(nn.Module):
         self.hidden, self.output = Linear(width, settings.role_hidden), Linear(settings.role_hidden, tags)
         self.dropout = nn.Dropout(settings.dropout)
 
-    def forward(self, words: WordLayers, rows: Tensor, batch: Batch) -> Tensor:
+    def forward(self, words: WordLayers, rows: Tensor, batch: InputTensors) -> Tensor:
         rows = gather(rows, batch["words"]) + self.to_predicate(batch["words"] - batch["predicates"])
         grid = batch["role_grid"][0]
         steps = torch.arange(grid.shape[0], device=grid.device)
@@ -139,7 +139,7 @@ class RecurrentHead(nn.Module):
         self.joins = nn.ModuleList(Linear(2 * units, units) for _ in range(settings.role_layers))
         self.lexical, self.output = Linear(words.look_up.width, units), Linear(units, tags)
 
-    def forward(self, words: WordLayers, rows: Tensor, batch: Batch) -> Tensor:
+    def forward(self, words: WordLayers, rows: Tensor, batch: InputTensors) -> Tensor:
         rows, own, predicates = words.activate(rows), batch["words"], batch["predicates"]
         # Which role an argument has depends on the predicate's own word, which so gets a short way in.
         predicate = self.predicate(rows) + self.lexical(self.dropout(words.look_up(batch)))
@@ -151,7 +151,7 @@ class RecurrentHead(nn.Module):
         return scores
 
 
-class Network(nn.Module):
+class TaggingNetwork(nn.Module):
     """The words' layers and, for each task, a head, transitions and the heads of its side tasks."""
 
     def __init__(self, encoder: Encoder, settings: TaggerSettings, tasks: Sequence[Examples]) -> None:
@@ -167,7 +167,7 @@ class Network(nn.Module):
             nn.ModuleList(Linear(self.words.width, len(side.tags)) for side in each.sides) for each in tasks
         )
 
-    def forward(self, task: int, batch: Batch) -> tuple[Tensor, Tensor]:
+    def forward(self, task: int, batch: InputTensors) -> tuple[Tensor, Tensor]:
         """A task's scores, and the words' layer that they came from."""
         rows = self.words(batch)
         return self.heads[task](self.words, rows, batch), rows

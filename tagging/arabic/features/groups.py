@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...features.batch import Block, distinct
+from ...features.batch import SentenceBatch, distinct
 from ...features.codes import CodeTable, Indices, Strings
 from ..projection.lists import CONTEXTS, Lists, contexts
 from ..segments import HEADS, LABELS, NOTHING
@@ -52,7 +52,7 @@ class Features:
         }
         return [group for group in groups if has.get(group, True)]
 
-    def columns(self, group: str, block: Block) -> list[Column]:
+    def columns(self, group: str, batch: SentenceBatch) -> list[Column]:
         given = {
             "pos": (["stem_pos"], AROUND),
             "chunk": (["base_chunk"], AROUND),
@@ -61,54 +61,54 @@ class Features:
             "higher_labels": (LABELS[1:], HERE),
         }
         if group in given:
-            return [Column(name, *block.column(name), given[group][1]) for name in given[group][0]]
-        return list(getattr(self, f"_{group}")(block))
+            return [Column(name, *batch.column(name), given[group][1]) for name in given[group][0]]
+        return list(getattr(self, f"_{group}")(batch))
 
-    def _word(self, block: Block) -> Iterator[Column]:
-        yield Column(WORD, folded(block), block.word_of_token)
+    def _word(self, batch: SentenceBatch) -> Iterator[Column]:
+        yield Column(WORD, folded(batch), batch.word_of_token)
         if self.analysed:
-            yield from (Column(name, *block.column(name)) for name in ("stem", "clitics"))
+            yield from (Column(name, *batch.column(name)) for name in ("stem", "clitics"))
 
-    def _context(self, block: Block) -> Iterator[Column]:
-        return (each._replace(name=f"next_{each.name}", offsets=BESIDE) for each in self._word(block))
+    def _context(self, batch: SentenceBatch) -> Iterator[Column]:
+        return (each._replace(name=f"next_{each.name}", offsets=BESIDE) for each in self._word(batch))
 
-    def _ngrams(self, block: Block) -> Iterator[Column]:
-        stems, places = block.column("stem") if self.analysed else (folded(block), block.word_of_token)
+    def _ngrams(self, batch: SentenceBatch) -> Iterator[Column]:
+        stems, places = batch.column("stem") if self.analysed else (folded(batch), batch.word_of_token)
         yield Column("ngrams", list(map(_ngrams, stems)), places)
 
-    def _morphology(self, block: Block) -> Iterator[Column]:
-        bundles, places = block.column("morphology")
+    def _morphology(self, batch: SentenceBatch) -> Iterator[Column]:
+        bundles, places = batch.column("morphology")
         yield Column("morphology", [bundle.replace("|", " ") for bundle in bundles], places, AROUND)
 
-    def _gazetteers(self, block: Block) -> Iterator[Column]:
+    def _gazetteers(self, batch: SentenceBatch) -> Iterator[Column]:
         for number, table in enumerate(self.gazetteers):
-            yield from _matches(f"gazetteer{number}", table, block)
+            yield from _matches(f"gazetteer{number}", table, batch)
 
-    def _projected_names(self, block: Block) -> Iterator[Column]:
-        return _matches("projected", self._projected_table, block)
+    def _projected_names(self, batch: SentenceBatch) -> Iterator[Column]:
+        return _matches("projected", self._projected_table, batch)
 
-    def _capitals(self, block: Block) -> Iterator[Column]:
+    def _capitals(self, batch: SentenceBatch) -> Iterator[Column]:
         if self.analysed:
-            glosses, places = block.column("gloss")
+            glosses, places = batch.column("gloss")
             cases = ["none" if gloss == NOTHING else str(gloss[0].isupper()) for gloss in glosses]
             yield Column("gloss_case", cases, places, AROUND)
         for name, (values, table) in self._cases.items():
             yield Column(
-                name, values, table[first_known(table, block)].astype(np.int64)[block.word_of_token], AROUND
+                name, values, table[first_known(table, batch)].astype(np.int64)[batch.word_of_token], AROUND
             )
 
-    def _projected_contexts(self, block: Block) -> Iterator[Column]:
-        grades, words = self.lists.grades, np.array(folded(block), object)[block.word_of_token].tolist()
+    def _projected_contexts(self, batch: SentenceBatch) -> Iterator[Column]:
+        grades, words = self.lists.grades, np.array(folded(batch), object)[batch.word_of_token].tolist()
         values = {kind: [""] * len(words) for kind in CONTEXTS}
-        for first, length in zip(block.starts.tolist(), block.lengths.tolist(), strict=True):
+        for first, length in zip(batch.starts.tolist(), batch.lengths.tolist(), strict=True):
             for kind, entry, start, stop in contexts(words[first : first + length]):
                 if found := grades[kind].get(entry):  # longer contexts come later, and win
                     values[kind][first + start : first + stop] = [found] * (stop - start)
         return (Column(kind, *distinct(values[kind])) for kind in CONTEXTS)
 
-    def _projected_syntax(self, block: Block) -> Iterator[Column]:
+    def _projected_syntax(self, batch: SentenceBatch) -> Iterator[Column]:
         for kind, column in (("heads", HEADS[0]), ("labels", LABELS[0])):
-            entries, places = block.column(column)
+            entries, places = batch.column(column)
             yield Column(
                 f"projected_{kind}", [self.lists.grades[kind].get(each, "") for each in entries], places
             )
@@ -137,8 +137,8 @@ def _ngrams(stem: str) -> str:
     return " ".join([*edges, *inner])
 
 
-def _matches(name: str, table: CodeTable, block: Block) -> Iterator[Column]:
-    alone, within = find_arabic_names(table, block)
+def _matches(name: str, table: CodeTable, batch: SentenceBatch) -> Iterator[Column]:
+    alone, within = find_arabic_names(table, batch)
     for suffix, codes, kinds in (("alone", alone, 1), ("within", within, 4)):
         found, places = np.unique(codes, return_inverse=True)
         values = [_classes(*divmod(code, kinds)) for code in found.tolist()]

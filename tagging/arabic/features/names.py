@@ -9,10 +9,10 @@ import numpy as np
 
 from ....infra.errors import InputError
 from ....infra.storage.user_files import Location, parent_and_name, text_lines
-from ...features.batch import Block
+from ...features.batch import SentenceBatch
 from ...features.codes import Codes, CodeTable, Indices, Strings
 from ...features.gazetteer import Name, find_names, index_names
-from ..spelling import ARABIC_LETTER, CLITIC_LETTERS, NORMALISER, fold, folds_of, keys_of, readings
+from ..spelling import ARABIC_LETTER, CLITIC_LETTERS, NORMALISER, fold, fold_key, readings
 
 
 def index_arabic_names(names: Iterable[Name]) -> CodeTable:
@@ -21,18 +21,13 @@ def index_arabic_names(names: Iterable[Name]) -> CodeTable:
     return index_names(((label, list(map(fold, words))) for label, words in arabic), NORMALISER)
 
 
-def keys_in(block: Block) -> list[str]:
-    """`block.keys`, sooner. The network's encoder then finds them there."""
-    return block.once(("keys", NORMALISER.settings), lambda: keys_of(block.words))
+def folded(batch: SentenceBatch) -> list[str]:
+    return batch.once("folded", lambda: list(map(fold_key, batch.keys(NORMALISER))))
 
 
-def folded(block: Block) -> list[str]:
-    return block.once("folded", lambda: folds_of(keys_in(block)))
-
-
-def first_known(table: CodeTable, block: Block) -> Codes:
+def first_known(table: CodeTable, batch: SentenceBatch) -> Codes:
     """For each distinct word, the code of the first of its readings that the table has, or else its own."""
-    spellings, codes, owners = _readings(block)
+    spellings, codes, owners = _readings(batch)
     firsts = spellings.whole.copy()
     hidden = np.flatnonzero(table[codes])
     hidden = hidden[table[firsts[owners[hidden]]] == 0]
@@ -41,22 +36,22 @@ def first_known(table: CodeTable, block: Block) -> Codes:
     return firsts
 
 
-def find_arabic_names(table: CodeTable, block: Block) -> tuple[Codes, Codes]:
+def find_arabic_names(table: CodeTable, batch: SentenceBatch) -> tuple[Codes, Codes]:
     """As `find_names`. A word starts a name in the first of its readings that starts any."""
-    return find_names(table, block, _readings(block)[0], first_known(table, block))
+    return find_names(table, batch, _readings(batch)[0], first_known(table, batch))
 
 
-def _readings(block: Block) -> tuple[Strings, Codes, Indices]:
+def _readings(batch: SentenceBatch) -> tuple[Strings, Codes, Indices]:
     """The folded words; and what is left of each behind possible clitics, with the place of its word."""
 
     def work() -> tuple[Strings, Codes, Indices]:
-        words = folded(block)
+        words = folded(batch)
         places = [place for place, word in enumerate(words) if word[0] in CLITIC_LETTERS]
         found = [(place, rest) for place in places for _, rest in readings(words[place])[1:]]
         owners = np.array([place for place, _ in found], np.int64)
         return Strings.of(words), Strings.of([rest for _, rest in found]).whole, owners
 
-    return block.once("readings", work)
+    return batch.once("readings", work)
 
 
 def read_lexicon(path: Location) -> dict[str, str]:

@@ -7,7 +7,7 @@ from typing import TypeAlias
 import numpy as np
 from scipy import sparse
 
-from ...features.batch import Block
+from ...features.batch import SentenceBatch
 from ...features.codes import Codes, CodeTable, Indices, Strings
 from .groups import Column
 
@@ -24,12 +24,14 @@ def numbered(codes: Codes) -> CodeTable:
     return CodeTable(codes, np.arange(1, len(codes) + 1, dtype=np.uint32))
 
 
-def matrix_of(columns: Sequence[Column], vocabularies: Mapping[str, CodeTable], block: Block) -> Matrix:
+def matrix_of(
+    columns: Sequence[Column], vocabularies: Mapping[str, CodeTable], batch: SentenceBatch
+) -> Matrix:
     """For each column and each of its offsets, a stretch as wide as the column's vocabulary."""
-    tokens = np.arange(len(block.word_of_token))
+    tokens = np.arange(len(batch.word_of_token))
     position, length = (
-        tokens - np.repeat(block.starts, block.lengths),
-        np.repeat(block.lengths, block.lengths),
+        tokens - np.repeat(batch.starts, batch.lengths),
+        np.repeat(batch.lengths, batch.lengths),
     )
     parts = []
     for column in columns:

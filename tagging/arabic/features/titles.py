@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from ..spelling import ARABIC_LETTER, ARTICLE, NORMALISER, fold
+from ..spelling import ARABIC_LETTER, ARTICLE, fold, tokens
 
 CUES = {
     "PER": """
@@ -54,5 +54,4 @@ def _class_of(name: list[str], qualifier: list[str], opening: str) -> str:
 
 
 def _arabic_words(text: str) -> list[str]:
-    words = (fold(text[start:end]) for start, end in NORMALISER.split(text))
-    return [word for word in words if word.isalpha() and ARABIC_LETTER.match(word)]
+    return [word for word in map(fold, tokens(text)) if word.isalpha() and ARABIC_LETTER.match(word)]

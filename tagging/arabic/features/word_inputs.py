@@ -18,8 +18,7 @@ from ....vectors.arrays import Rows, Table
 from ....vectors.table import Vectors
 from ...features.batch import distinct
 from ...features.word_vectors import ByteVectors
-from ..spelling import ARTICLE, CLITIC_CLUSTERS, NORMALISER, keys_of
-from ..stems import likeliest_reading, respelled
+from ..spelling import ARTICLE, CLITIC_CLUSTERS, NORMALISER, likeliest_reading, respelled
 
 SAMPLE = WORDS_AT_ONCE = 20_000
 SPELLING, STEM, PROCLITICS = range(3)
@@ -76,7 +75,7 @@ class WordInputs(ByteVectors):
         return found
 
     def vectors_of_distinct(self, words: list[str], keys: list[str] | None = None) -> Table:
-        keys = keys or keys_of(words)
+        keys = keys or NORMALISER.keys(words)
         rows, stems = self.stems_of(keys)
         parts = [self.table.take(rows[:, kind], axis=0) for kind in (SPELLING, STEM)]
         parts.append(self.stem_numbers.take(rows[:, STEM], axis=0))
@@ -140,5 +139,5 @@ def _by_key(vectors: Vectors) -> Vectors:
         for row, word in enumerate(vectors.words)
         if word.startswith(start) and word not in (start, *SPECIALS)
     ]
-    keys, places = distinct(keys_of([vectors.words[row].removeprefix(start) for row in rows]))
+    keys, places = distinct(NORMALISER.keys([vectors.words[row].removeprefix(start) for row in rows]))
     return Vectors(keys, vectors.table[np.array(rows)[np.unique(places, return_index=True)[1]]], NORMALISER)

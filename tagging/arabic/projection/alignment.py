@@ -8,14 +8,12 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
 from ....infra.errors import SettingsError, WordbreedError
-from ..spelling import ARTICLE, fold
-from ..stems import likeliest_reading
-from .parallel import Links, Pair, read_links
+from ..spelling import ARTICLE, fold, stems_in
+from .parallel import Links, SentencePair, read_links
 
 PROGRAM = "eflomal-align"
 STEM_LETTERS = 6
@@ -34,13 +32,10 @@ def find_aligner() -> str:
     return program
 
 
-def align(pairs: Sequence[Pair], effort: float = 1.0) -> None:
+def align(pairs: Sequence[SentencePair], effort: float = 1.0) -> None:
     """Fill in `links`. `effort` scales the sampler's iterations."""
-    counts = Counter(fold(word) for pair in pairs for word in pair.arabic.words)
-    stems = {
-        word: likeliest_reading(word, counts.__getitem__).rest.removeprefix(ARTICLE) or word
-        for word in counts
-    }
+    stems = stems_in(word for pair in pairs for word in pair.arabic.words)
+    stems = {word: stem.removeprefix(ARTICLE) or word for word, stem in stems.items()}
     sides = {
         "source": [[fold(word) for word in pair.english.words] for pair in pairs],
         "target": [[stems[fold(word)] for word in pair.arabic.words] for pair in pairs],

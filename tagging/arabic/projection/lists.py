@@ -13,15 +13,15 @@ from functools import cached_property
 from typing import Self
 
 from ....infra.errors import InputError
-from ....infra.records import Record, check_version
+from ....infra.records import Record, RecordFormat, decode
 from ....infra.storage.user_files import Location, parent_and_name, reading
 from ...sentence import Sentence, Span
 from ..segments import HEADS, LABELS, NOTHING
-from ..spelling import fold
-from ..stems import likeliest_reading
-from .parallel import Pair
+from ..spelling import fold, stems_in
+from .parallel import SentencePair
 
 FORMAT, VERSION = "wordbreed-arabic-lists", 1
+RECORD = RecordFormat(VERSION, ("lists", "report"), InputError, "Give what `wordbreed arabic project` wrote.")
 CONTEXTS = ("before", "after", "around")
 LONGEST_CONTEXT = LONGEST_SURROUNDED = 3
 CAPITAL = "capital"
@@ -55,13 +55,7 @@ class Lists:
     @classmethod
     def load(cls, path: Location) -> Self:
         with reading(*parent_and_name(path)) as file:
-            try:
-                record = json.load(file)
-            except ValueError:
-                record = None
-        if not isinstance(record, dict) or record.get("format") != FORMAT:
-            raise InputError(f"{os.fspath(path)} holds no lists. Give what `wordbreed arabic project` wrote.")
-        check_version(record, VERSION, os.fspath(path), InputError)
+            record = decode(file.read(), os.fspath(path), RECORD)
         return cls(record["lists"], record["report"])
 
 
@@ -80,10 +74,9 @@ def contexts(words: Sequence[str]) -> Iterator[tuple[str, str, int, int]]:
                 yield "around", f"{run} … {runs[stop]}", name, stop
 
 
-def collect(pairs: Sequence[Pair], names: Sequence[list[Span]]) -> dict[str, Shares]:
+def collect(pairs: Sequence[SentencePair], names: Sequence[list[Span]]) -> dict[str, Shares]:
     """The lists, from aligned pairs and each one's projected names."""
-    counts = Counter(fold(word) for pair in pairs for word in pair.arabic.words)
-    stems = {word: likeliest_reading(word, counts.__getitem__).rest for word in counts}
+    stems = stems_in(word for pair in pairs for word in pair.arabic.words)
     hits: Counter[tuple[str, str, str]] = Counter()
     for pair, spans in zip(pairs, names, strict=True):
         hits.update(_capitals(pair, stems))
@@ -101,7 +94,7 @@ def collect(pairs: Sequence[Pair], names: Sequence[list[Span]]) -> dict[str, Sha
     return shares
 
 
-def _capitals(pair: Pair, stems: dict[str, str]) -> Iterator[tuple[str, str, str]]:
+def _capitals(pair: SentencePair, stems: dict[str, str]) -> Iterator[tuple[str, str, str]]:
     """Words aligned to a capitalised one. A sentence's first word and a headline's show nothing."""
     english = pair.english.words
     if 2 * sum(word[0].isupper() for word in english) <= len(english):
@@ -128,7 +121,7 @@ def _entries(sentence: Sentence, spans: list[Span], stems: dict[str, str]) -> It
 
 
 def _occurrences(
-    pairs: Sequence[Pair], wanted: set[tuple[str, str]], stems: dict[str, str]
+    pairs: Sequence[SentencePair], wanted: set[tuple[str, str]], stems: dict[str, str]
 ) -> Counter[tuple[str, str]]:
     longest: dict[str, int] = {}
     for words in (entry.split() for kind, entry in wanted if kind == "names"):

@@ -1,4 +1,4 @@
-"""Parallel text: line-aligned files, TMX, and alignments in Pharaoh's format. Each gives `Pair`s."""
+"""Parallel text: line-aligned files, TMX, and alignments in Pharaoh's format. Each gives `SentencePair`s."""
 
 import io
 import os
@@ -13,7 +13,7 @@ from ....infra.errors import InputError
 from ....infra.storage.user_files import Location, parent_and_name, reading, text_lines
 from ...files.labelled import read_sentences
 from ...sentence import Sentence
-from ..spelling import ARABIC_LETTER, NORMALISER
+from ..spelling import ARABIC_LETTER, tokens
 
 Links = list[tuple[int, int]]
 """The places of an English word and of an Arabic word that translates it."""
@@ -23,7 +23,7 @@ MARKUP = ("bpt", "ept", "it", "ph", "ut")
 
 
 @dataclass(slots=True)
-class Pair:
+class SentencePair:
     english: Sentence
     arabic: Sentence
     links: Links | None = None
@@ -31,12 +31,12 @@ class Pair:
 
 def read_parallel(
     english: Location, arabic: Location, alignments: Location | None = None, *, tagged: bool = False
-) -> list[Pair]:
+) -> list[SentencePair]:
     """`tagged`: the English file has columns, with names. Alignments count the words between spaces."""
     arabic_lines = _lines(arabic)
     if not any(map(ARABIC_LETTER.search, arabic_lines)):
         raise InputError(f"{os.fspath(arabic)} holds no Arabic. Check which file is which.")
-    split = str.split if alignments else _tokens
+    split = str.split if alignments else tokens
     if tagged:
         sources = read_sentences(english, "ner")
     else:
@@ -45,7 +45,7 @@ def read_parallel(
     while len(sources) != len(targets) and not (longer := max(sources, targets, key=len))[-1].words:
         longer.pop()  # empty lines at the end
     _require_as_long(english, sources, arabic, targets)
-    pairs = [Pair(source, target) for source, target in zip(sources, targets, strict=True)]
+    pairs = [SentencePair(source, target) for source, target in zip(sources, targets, strict=True)]
     if alignments:
         lines = _lines(alignments)
         while len(lines) > len(pairs) and not lines[-1].strip():
@@ -58,7 +58,7 @@ def read_parallel(
     return pairs
 
 
-def read_links(line: str, pair: Pair, place: str) -> Links:
+def read_links(line: str, pair: SentencePair, place: str) -> Links:
     links = []
     for text in line.split():
         if not (found := LINK.fullmatch(text)):
@@ -75,7 +75,7 @@ def read_links(line: str, pair: Pair, place: str) -> Links:
     return links
 
 
-def read_tmx(path: Location) -> list[Pair]:
+def read_tmx(path: Location) -> list[SentencePair]:
     """A unit that lacks either language gives a pair with an empty side. A zip may hold several files."""
     with reading(*parent_and_name(path)) as file:
         try:
@@ -94,7 +94,7 @@ def read_tmx(path: Location) -> list[Pair]:
     return pairs
 
 
-def _units(file: IO[bytes]) -> Iterator[Pair]:
+def _units(file: IO[bytes]) -> Iterator[SentencePair]:
     for _, element in ElementTree.iterparse(file):
         if element.tag.rpartition("}")[2] in MARKUP:
             element.text = ""  # the original document's formatting codes
@@ -106,12 +106,8 @@ def _units(file: IO[bytes]) -> Iterator[Pair]:
                 for variant in element.iterfind("{*}tuv")
                 for part in variant.iterfind("{*}seg")
             }
-            yield Pair(Sentence(_tokens(texts.get("en", ""))), Sentence(_tokens(texts.get("ar", ""))))
+            yield SentencePair(Sentence(tokens(texts.get("en", ""))), Sentence(tokens(texts.get("ar", ""))))
             element.clear()
-
-
-def _tokens(text: str) -> list[str]:
-    return [text[start:end] for start, end in NORMALISER.split(text)]
 
 
 def _lines(path: Location) -> list[str]:

@@ -12,11 +12,11 @@ from ..segments import is_analysed
 from ..spelling import ARABIC_LETTER
 from .alignment import align
 from .lists import Lists, collect
-from .parallel import Links, Pair
+from .parallel import Links, SentencePair
 
 
 def project(
-    corpus: Sequence[Pair], classes: Mapping[str, str], tagger: Tagger | None, analyser: Tagger | None
+    corpus: Sequence[SentencePair], classes: Mapping[str, str], tagger: Tagger | None, analyser: Tagger | None
 ) -> Lists:
     """Tag the English, align the words, carry the entities across, and collect their lists."""
     pairs = [pair for pair in corpus if pair.english.words and pair.arabic.words]
@@ -44,7 +44,7 @@ def project(
     return Lists(shares, report)
 
 
-def project_names(pair: Pair, classes: Mapping[str, str], outcomes: Counter[str]) -> list[Span]:
+def project_names(pair: SentencePair, classes: Mapping[str, str], outcomes: Counter[str]) -> list[Span]:
     """The Arabic names. `classes` renames English classes, or with "" drops them; `outcomes` counts fates."""
     carried = []
     for name in spans_of(pair.english.tags["ner"]):

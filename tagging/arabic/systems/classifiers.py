@@ -7,25 +7,25 @@ import numpy as np
 from scipy import sparse
 
 from ....infra.records import Record
-from ...features.batch import Block
+from ...features.batch import SentenceBatch
 from ...features.codes import CodeTable, Indices
 from ...inference.model_files import ModelFiles
 from ...schemes import iobes
 from ...sentence import Sentence, Span
 from ..features.sparse import Matrix, matrix_of, numbered
 from .base import ArabicTagger, read_shared, write_shared
-from .learners import BEGINS, INSIDE, Weights
+from .learners import BEGINS, INSIDE, ClassifierWeights
 
 
 @dataclass(frozen=True)
 class Classifier:
     label: str
     groups: list[str]
-    weights: Weights
+    weights: ClassifierWeights
     precision: float
 
-    def spans(self, matrices: Mapping[str, Matrix], block: Block) -> list[tuple[int, int]]:
-        return spans_in(self.weights.paths(side_by_side(matrices, self.groups), block.lengths))
+    def spans(self, matrices: Mapping[str, Matrix], batch: SentenceBatch) -> list[tuple[int, int]]:
+        return spans_in(self.weights.paths(side_by_side(matrices, self.groups), batch.lengths))
 
 
 def side_by_side(matrices: Mapping[str, Matrix], groups: Sequence[str]) -> Matrix:
@@ -33,7 +33,7 @@ def side_by_side(matrices: Mapping[str, Matrix], groups: Sequence[str]) -> Matri
 
 
 def spans_in(path: Indices) -> list[tuple[int, int]]:
-    """Where each name starts and stops, among all the tokens of a block."""
+    """Where each name starts and stops, among all the tokens of a batch."""
     starts, breaks = np.flatnonzero(path == BEGINS), np.append(np.flatnonzero(path != INSIDE), len(path))
     return list(zip(starts.tolist(), breaks[np.searchsorted(breaks, starts, "right")].tolist(), strict=True))
 
@@ -45,18 +45,18 @@ class ClassifierTagger(ArabicTagger):
     kind = "arabic-classifiers"
 
     def names(self, sentences: Sequence[Sentence]) -> list[list[str]]:
-        block = Block(sentences)
+        batch = SentenceBatch(sentences)
         groups = {group for each in self.classifiers for group in each.groups}
-        matrices = {g: matrix_of(self.features.columns(g, block), self.vocabularies, block) for g in groups}
-        taken, names = np.zeros(len(block.word_of_token), bool), []
+        matrices = {g: matrix_of(self.features.columns(g, batch), self.vocabularies, batch) for g in groups}
+        taken, names = np.zeros(len(batch.word_of_token), bool), []
         for classifier in sorted(self.classifiers, key=lambda each: -each.precision):
-            for start, stop in classifier.spans(matrices, block):
+            for start, stop in classifier.spans(matrices, batch):
                 if not taken[start:stop].any():
                     taken[start:stop] = True
                     names.append(Span(start, stop, classifier.label))
         tags = iobes(names, len(taken))
         return [
-            tags[first : first + len(each.words)] for first, each in zip(block.starts, sentences, strict=True)
+            tags[first : first + len(each.words)] for first, each in zip(batch.starts, sentences, strict=True)
         ]
 
 
@@ -76,12 +76,9 @@ def write(tagger: ClassifierTagger, files: ModelFiles) -> Record:
 
 
 def read(record: Record, files: ModelFiles) -> ClassifierTagger:
-    arrays = files.arrays(record["weights"])
-    return ClassifierTagger(
-        **read_shared(record, files),
-        vocabularies={name: numbered(arrays[f"vocabulary.{name}"]) for name in record["vocabularies"]},
-        classifiers=[
-            Classifier(weights=Weights(*(arrays[f"{part}.{number}"] for part in Weights._fields)), **each)
-            for number, each in enumerate(record["classifiers"])
-        ],
-    )
+    arrays, classifiers = files.arrays(record["weights"]), []
+    for number, each in enumerate(record["classifiers"]):
+        weights = ClassifierWeights(*(arrays[f"{part}.{number}"] for part in ClassifierWeights._fields))
+        classifiers.append(Classifier(weights=weights, **each))
+    vocabularies = {name: numbered(arrays[f"vocabulary.{name}"]) for name in record["vocabularies"]}
+    return ClassifierTagger(**read_shared(record, files), vocabularies=vocabularies, classifiers=classifiers)

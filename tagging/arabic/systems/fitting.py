@@ -19,7 +19,7 @@ from .analyser import Analyser
 from .base import NAMES, ArabicTagger, require_analysed
 from .baseline import fit_frequencies
 from .network import fit_network
-from .selection import Trials, fit_classifiers
+from .selection import ClassifierTrials, fit_classifiers
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ def fit_arabic(
             parts = {NAMES: train}, {NAMES: dev} if dev else None
             tagger = fit_network(*parts, settings.network, resources.vectors, features, groups)
         else:
-            trials = Trials(train, dev, features, settings.dev_share)
+            trials = ClassifierTrials(train, dev, features, settings.dev_share)
             tagger = fit_classifiers(trials, groups, settings, with_dev=not dev)
         tagger.analyser = resources.analyser if features.analysed else None
     tagger.training = {**tagger.training, "system": system, "settings": asdict(settings)}

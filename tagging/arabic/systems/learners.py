@@ -22,12 +22,12 @@ SVM_COST = 0.1
 CRF = {"c1": 0.02, "c2": 0.2, "max_iterations": 50, "feature.possible_transitions": True}
 
 
-class Weights(NamedTuple):
+class ClassifierWeights(NamedTuple):
     features: Scores  # features, 3
     transitions: Scores  # 3, 3
     biases: Scores
 
-    def leaning(self, lean: float) -> "Weights":
+    def leaning(self, lean: float) -> "ClassifierWeights":
         """The same, readier by `lean` to find a name."""
         return self._replace(biases=self.biases + np.array([0, lean, lean / 2], np.float32))
 
@@ -40,7 +40,7 @@ class Weights(NamedTuple):
         return found
 
 
-def learn_svm(matrix: Matrix, labels: Indices, lengths: Indices) -> Weights:
+def learn_svm(matrix: Matrix, labels: Indices, lengths: Indices) -> ClassifierWeights:
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.svm import LinearSVC
 
@@ -54,10 +54,10 @@ def learn_svm(matrix: Matrix, labels: Indices, lengths: Indices) -> Weights:
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             svm = LinearSVC(C=SVM_COST, dual=True, tol=0.3, max_iter=30, random_state=0).fit(matrix, wanted)
         features[:, label], biases[label] = svm.coef_[0], svm.intercept_[0]
-    return Weights(features, np.zeros((3, 3), np.float32), biases)
+    return ClassifierWeights(features, np.zeros((3, 3), np.float32), biases)
 
 
-def learn_crf(matrix: Matrix, labels: Indices, lengths: Indices) -> Weights:
+def learn_crf(matrix: Matrix, labels: Indices, lengths: Indices) -> ClassifierWeights:
     import pycrfsuite
 
     bias = matrix.shape[1]
@@ -80,7 +80,7 @@ def learn_crf(matrix: Matrix, labels: Indices, lengths: Indices) -> Weights:
         for (row, label), weight in found.items():
             weights[int(row), int(label)] = weight
     features[bias, np.bincount(labels, minlength=3) == 0] = -1e3
-    return Weights(features[:bias], transitions, features[bias])
+    return ClassifierWeights(features[:bias], transitions, features[bias])
 
 
 LEARNERS = {"svm": learn_svm, "crf": learn_crf}

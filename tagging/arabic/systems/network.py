@@ -1,5 +1,6 @@
 """The window network for Arabic, given `WordInputs`, the stem's spelling and the paper's features."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -9,33 +10,19 @@ import numpy as np
 from ....infra.records import Record
 from ....vectors.formats.native_format import read_native, write_native
 from ....vectors.table import Vectors
-from ...features.batch import Block
-from ...features.codes import Indices
+from ...features.batch import SentenceBatch
 from ...features.word_vectors import ByteVectors
 from ...inference.model_files import ModelFiles
 from ...inference.tagger import NetworkTagger
 from ...sentence import Sentence
 from ...settings import TaggerSettings
 from ..features.groups import Column, Features
-from ..features.names import keys_in
 from ..features.word_inputs import PROCLITICS, WordInputs
-from ..spelling import CLITIC_CLUSTERS
+from ..spelling import CLITIC_CLUSTERS, NORMALISER
 from .base import NAMES, ArabicTagger, read_shared, write_shared
 
-STRONG_LETTERS = [point for point in range(0x621, 0x64B) if chr(point) not in "اويةمتنء"]
-
-
-class _Prepared(Block):
-    """A block whose columns are ready, and never become lists of strings."""
-
-    columns: dict[str, Column]
-
-    def column(self, name: str) -> tuple[list[str], Indices]:
-        return (
-            (self.columns[name].values, self.columns[name].places)
-            if name in self.columns
-            else super().column(name)
-        )
+# With these blanked, a native word shows its pattern; a foreign one has none.
+STRONG_CONSONANT = re.compile("(?![اويةمتنء])[\u0621-\u064a]")
 
 
 @dataclass(kw_only=True)
@@ -50,32 +37,25 @@ class ArabicNetwork(ArabicTagger):
 
     def run(self, sentences: Sequence[Sentence]) -> None:
         """Fill in each task of the network."""
-        block = _Prepared(sentences)
-        block.columns = {}
-        block.columns = _columns(block, self.network.encoder.vectors, self.features, self.groups)
-        self.network.annotate_block(block)
+        batch = SentenceBatch(sentences)
+        columns = _columns(batch, self.network.encoder.vectors, self.features, self.groups)
+        batch.ready_columns = {name: (each.values, each.places) for name, each in columns.items()}
+        self.network.annotate_batch(batch)
 
 
 def _columns(
-    block: Block, inputs: Vectors | None, features: Features, groups: Sequence[str]
+    batch: SentenceBatch, inputs: Vectors | None, features: Features, groups: Sequence[str]
 ) -> dict[str, Column]:
-    columns = [column for group in groups for column in features.columns(group, block)]
+    columns = [column for group in groups for column in features.columns(group, batch)]
     if isinstance(inputs, WordInputs):
-        rows, stems = inputs.stems_of(keys_in(block))
+        rows, stems = inputs.stems_of(batch.keys(NORMALISER))
         for name, values, places in (
-            ("proclitics", CLITIC_CLUSTERS, rows[:, PROCLITICS][block.word_of_token]),
-            ("stem_start", [stem[:3] for stem in stems], block.word_of_token),
-            ("stem_pattern", _patterns(stems), block.word_of_token),
+            ("proclitics", CLITIC_CLUSTERS, rows[:, PROCLITICS][batch.word_of_token]),
+            ("stem_start", [stem[:3] for stem in stems], batch.word_of_token),
+            ("stem_pattern", STRONG_CONSONANT.sub("-", "\n".join(stems)).split("\n"), batch.word_of_token),
         ):
             columns.append(Column(name, values, places))
     return {f"input.{column.name}": column for column in columns}
-
-
-def _patterns(stems: list[str]) -> list[str]:
-    """With its strong consonants blanked, a native word shows its pattern; a foreign one has none."""
-    letters = np.frombuffer("\n".join(stems).encode("utf-32-le", "surrogatepass"), "<u4").copy()
-    letters[np.isin(letters, STRONG_LETTERS, kind="table")] = ord("-")
-    return letters.tobytes().decode("utf-32-le", "surrogatepass").split("\n")
 
 
 def fit_network(
@@ -85,26 +65,25 @@ def fit_network(
     tables: Sequence[Vectors],
     features: Features,
     groups: Sequence[str],
-    sides: Sequence[str] = (),
 ) -> ArabicNetwork:
-    """`sides` are columns that it learns to predict beside its tasks, and so need not be given later."""
+    """Train one network for the tasks of `train`, with the features of `groups` as further columns."""
     from ...training import Resources, fit
 
     inputs = WordInputs.from_tables(tables, settings.compose) if tables else None
     names: list[str] = []
 
     def with_columns(task: str, sentences: Sequence[Sentence]) -> list[Sentence]:
-        block = Block(sentences)
-        columns = _columns(block, inputs, features, groups)
+        batch = SentenceBatch(sentences)
+        columns = _columns(batch, inputs, features, groups)
         names[:] = columns
         flat = {name: np.array(each.values, object)[each.places].tolist() for name, each in columns.items()}
         return [
             Sentence(
                 each.words,
                 {name: values[first : first + len(each.words)] for name, values in flat.items()}
-                | {name: each.tags[name] for name in (task, *sides)},
+                | {task: each.tags[task]},
             )
-            for first, each in zip(block.starts.tolist(), sentences, strict=True)
+            for first, each in zip(batch.starts.tolist(), sentences, strict=True)
         ]
 
     parts = [{task: with_columns(task, each) for task, each in part.items()} for part in (train, dev or {})]

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ....infra.messages import say
-from ...features.batch import Block
+from ...features.batch import SentenceBatch
 from ...features.codes import CodeTable
 from ...schemes import spans_of
 from ...sentence import Sentence
@@ -21,7 +21,7 @@ from ..features.sparse import Matrix, matrix_of, vocabulary_of
 from ..settings import WORD, ArabicSettings
 from .base import NAMES
 from .classifiers import Classifier, ClassifierTagger, side_by_side, spans_in
-from .learners import BEGINS, INSIDE, LEANS, LEARNERS, Weights
+from .learners import BEGINS, INSIDE, LEANS, LEARNERS, ClassifierWeights
 
 
 class Result(NamedTuple):
@@ -30,7 +30,7 @@ class Result(NamedTuple):
     lean: float
 
 
-class Trials:
+class ClassifierTrials:
     """Classifiers learnt from train and scored on dev. No trial is run twice."""
 
     def __init__(
@@ -38,29 +38,29 @@ class Trials:
     ) -> None:
         if not dev:  # long runs, since entities that dev shares with train would hide what the lists add
             train, dev = split_dev(in_runs(train, count=40, longest=100), dev_share)
-        self.features, self.block = features, Block([*train, *dev])
+        self.features, self.batch = features, SentenceBatch([*train, *dev])
         self.sentences, self.tokens = len(train), sum(len(each.words) for each in train)
         self.vocabularies: dict[str, dict[str, CodeTable]] = {}
         self._matrices: dict[str, Matrix] = {}
         self._results: dict[tuple[str, str, frozenset[str]], Result] = {}
         self.paths: dict[str, np.ndarray] = {}
-        for first, sentence in zip(self.block.starts, self.block.sentences, strict=True):
+        for first, sentence in zip(self.batch.starts, self.batch.sentences, strict=True):
             for start, stop, label in spans_of(sentence.tags[NAMES]):
                 if first < self.tokens and label not in self.paths:
-                    self.paths[label] = np.zeros(len(self.block.word_of_token), np.int64)
+                    self.paths[label] = np.zeros(len(self.batch.word_of_token), np.int64)
                 if label in self.paths:
                     self.paths[label][first + start : first + stop] = [BEGINS] + [INSIDE] * (stop - start - 1)
 
     def matrix(self, groups: Sequence[str]) -> Matrix:
         for group in set(groups) - set(self._matrices):
-            columns = self.features.columns(group, self.block)
+            columns = self.features.columns(group, self.batch)
             self.vocabularies[group] = {column.name: vocabulary_of(column) for column in columns}
-            self._matrices[group] = matrix_of(columns, self.vocabularies[group], self.block)
+            self._matrices[group] = matrix_of(columns, self.vocabularies[group], self.batch)
         return side_by_side(self._matrices, groups)
 
-    def learn(self, label: str, groups: Sequence[str], learner: str) -> Weights:
+    def learn(self, label: str, groups: Sequence[str], learner: str) -> ClassifierWeights:
         """Learn from train, and record the result on dev."""
-        matrix, path, lengths = self.matrix(groups), self.paths[label], self.block.lengths
+        matrix, path, lengths = self.matrix(groups), self.paths[label], self.batch.lengths
         weights = LEARNERS[learner](matrix[: self.tokens], path[: self.tokens], lengths[: self.sentences])
         dev, right, results = matrix[self.tokens :], set(spans_in(path[self.tokens :])), []
         for lean in LEANS[learner]:
@@ -72,8 +72,8 @@ class Trials:
         best = self._results[label, learner, frozenset(groups)] = max(results, key=lambda each: each.f1)
         return weights.leaning(best.lean)
 
-    def learn_with_dev(self, label: str, groups: Sequence[str], learner: str) -> Weights:
-        weights = LEARNERS[learner](self.matrix(groups), self.paths[label], self.block.lengths)
+    def learn_with_dev(self, label: str, groups: Sequence[str], learner: str) -> ClassifierWeights:
+        weights = LEARNERS[learner](self.matrix(groups), self.paths[label], self.batch.lengths)
         return weights.leaning(self.result(label, groups, learner).lean)
 
     def result(self, label: str, groups: Sequence[str], learner: str = "svm") -> Result:
@@ -96,7 +96,7 @@ class Trials:
 
 
 def fit_classifiers(
-    trials: Trials, groups: Sequence[str], settings: ArabicSettings, *, with_dev: bool
+    trials: ClassifierTrials, groups: Sequence[str], settings: ArabicSettings, *, with_dev: bool
 ) -> ClassifierTagger:
     """`with_dev`: once everything is chosen, learn from dev too."""
     classifiers, report = [], {}

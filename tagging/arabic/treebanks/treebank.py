@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ....infra.errors import InputError
 from ....infra.storage.user_files import Location, parent_and_name, text_lines
-from ...files.cells import Block, read_blocks
+from ...files.cells import Cells, read_cells
 from ..segments import MORPHOLOGY, NOTHING, PROCLITICS, Analysis, Segment
 from ..spelling import ARTICLE, PRONOUNS, key
 from .brackets import read_brackets
@@ -30,7 +30,7 @@ def read_analyses(path: Location) -> list[Analysis]:
     if any(line.lstrip().startswith("(") for _, line in lines[:20]):
         return list(read_brackets(lines, os.fspath(path)))
     analyses = [
-        Analysis(_segments(block), f"{block.source}, line {block.lines[0]}") for block in read_blocks(path)
+        Analysis(_segments(block), f"{block.source}, line {block.lines[0]}") for block in read_cells(path)
     ]
     for analysis in analyses:
         add_syntax(analysis.segments)
@@ -44,10 +44,10 @@ def read_treebank(path: Location) -> list[list[Word]]:
         for number, line in text_lines(*parent_and_name(path))
         if (found := MULTIWORD.match(line))
     }
-    return [_words(block, multiwords) for block in read_blocks(path)]
+    return [_words(block, multiwords) for block in read_cells(path)]
 
 
-def _segments(block: Block) -> list[Segment]:
+def _segments(block: Cells) -> list[Segment]:
     if len(block.columns) <= MISC:
         raise block.error(0, f"this row has {len(block.columns)} columns. Give CoNLL-U, which has 10.")
     segments = []
@@ -76,7 +76,7 @@ def _segments(block: Block) -> list[Segment]:
     return segments
 
 
-def _words(block: Block, multiwords: dict[int, tuple[int, str]]) -> list[Word]:
+def _words(block: Cells, multiwords: dict[int, tuple[int, str]]) -> list[Word]:
     segments = _segments(block)
     if all(segment.pos == NOTHING for segment in segments):
         raise InputError(

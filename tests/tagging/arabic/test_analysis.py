@@ -6,8 +6,7 @@ import wordbreed
 from wordbreed.infra.errors import InputError
 from wordbreed.tagging.arabic.features.titles import names_in
 from wordbreed.tagging.arabic.segments import attach, stem_among
-from wordbreed.tagging.arabic.spelling import fold, folds_of, key, keys_of, readings
-from wordbreed.tagging.arabic.stems import likeliest_reading, respelled
+from wordbreed.tagging.arabic.spelling import NORMALISER, fold, key, likeliest_reading, readings, respelled
 from wordbreed.tagging.arabic.treebanks.cuts import apply_cut, cut_of
 from wordbreed.tagging.arabic.treebanks.treebank import read_analyses, read_treebank
 from wordbreed.tagging.sentence import Sentence
@@ -128,7 +127,7 @@ def test_frequency_decides_between_readings():
 def test_keys_in_bulk_are_the_normalisers():
     chance, alphabet = random.Random(0), [*map(chr, range(0x620, 0x675)), *"ﻻAب٣ \n"]
     words = ["".join(chance.choices(alphabet, k=chance.randint(1, 4))) for _ in range(3000)]
-    assert keys_of(words) == list(map(key, words)) and folds_of(keys_of(words)) == list(map(fold, words))
+    assert NORMALISER.keys(words) == list(map(key, words))
 
 
 def test_titles_are_typed_by_their_definitions():

@@ -7,7 +7,7 @@ import wordbreed
 from wordbreed.infra.errors import InputError, SettingsError
 from wordbreed.tagging.arabic.projection import alignment
 from wordbreed.tagging.arabic.projection.lists import Lists
-from wordbreed.tagging.arabic.projection.parallel import Pair, read_parallel, read_tmx
+from wordbreed.tagging.arabic.projection.parallel import SentencePair, read_parallel, read_tmx
 from wordbreed.tagging.arabic.projection.projecting import project_names
 from wordbreed.tagging.sentence import Sentence
 
@@ -33,7 +33,9 @@ TMX = """<?xml version="1.0" encoding="UTF-16"?><tmx><body>
 def test_doubtful_names_are_dropped_and_counted(links, classes, fate, spans):
     english = Sentence(["Mona", "Yusuf", "in", "Tunis"], {"ner": ["B-PER", "E-PER", "O", "S-LOC"]})
     outcomes = Counter()
-    assert project_names(Pair(english, Sentence([*"ابتثجح", "UN"]), links), classes, outcomes) == spans
+    assert (
+        project_names(SentencePair(english, Sentence([*"ابتثجح", "UN"]), links), classes, outcomes) == spans
+    )
     assert outcomes[fate] >= 1 and outcomes.total() == 2
 
 

@@ -13,7 +13,7 @@ from wordbreed.infra.errors import InputError, SettingsError
 from wordbreed.pipeline.cli import app
 from wordbreed.tagging.arabic.features.names import find_arabic_names, index_arabic_names, read_lexicon
 from wordbreed.tagging.arabic.systems import learners
-from wordbreed.tagging.features.batch import Block
+from wordbreed.tagging.features.batch import SentenceBatch
 from wordbreed.tagging.sentence import Sentence
 
 TEXT = "زار ليلى حداد السوق بمسقط.\n"
@@ -28,7 +28,7 @@ def command(*arguments, text=None):
 def test_a_name_is_found_behind_clitics_in_any_spelling():
     table = index_arabic_names([("LOC", ["Cairo", "القاهرة"]), ("ORG", ["الأمم", "المتحدة"])])
     alone, within = find_arabic_names(
-        table, Block([Sentence(["وللقاهره", "بالامم", "المتحدة", "الامم", "والمتحدة"])])
+        table, SentenceBatch([Sentence(["وللقاهره", "بالامم", "المتحدة", "الامم", "والمتحدة"])])
     )
     assert (alone.tolist(), within.tolist()) == ([1, 0, 0, 0, 0], [0, 9, 11, 0, 0])
 

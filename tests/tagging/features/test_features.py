@@ -9,7 +9,7 @@ import pytest
 import wordbreed
 from wordbreed.data.text.normaliser import Normaliser
 from wordbreed.infra.errors import InputError
-from wordbreed.tagging.features.batch import Block
+from wordbreed.tagging.features.batch import SentenceBatch
 from wordbreed.tagging.features.codes import Strings
 from wordbreed.tagging.features.gazetteer import find_names, index_names, read_gazetteer
 from wordbreed.tagging.features.word_classes import cluster_vectors, corpus_casing, read_brown_clusters
@@ -38,12 +38,12 @@ def test_shapes_equal_those_of_regular_expressions():
         word = word.translate(str.maketrans("abBÉ12ب", "aaAA00x"))
         return re.sub("0{5,}", "0000", re.sub(r"([^0])\1+", r"\1", word))
 
-    block = Block([Sentence([*random_words(2000), "12121212"])])
-    assert block.shapes.tolist() == Strings.of(list(map(shape, block.words))).whole.tolist()
+    batch = SentenceBatch([Sentence([*random_words(2000), "12121212"])])
+    assert batch.shapes.tolist() == Strings.of(list(map(shape, batch.words))).whole.tolist()
 
 
 def test_caps_are_the_papers_four_classes():
-    assert Block([Sentence(["cat", "42", "NATO", "U.S.", "Oslo", "iPod"])]).caps.tolist() == [
+    assert SentenceBatch([Sentence(["cat", "42", "NATO", "U.S.", "Oslo", "iPod"])]).caps.tolist() == [
         0,
         0,
         1,
@@ -69,8 +69,8 @@ def test_the_longest_name_wins_and_none_crosses_a_sentences_end():
         ("LOC", ["York"]),
         ("PER", ["York"]),
     ]
-    block = Block([Sentence(text.split()) for text in ("NEW YORK TIMES in New York", "New", "York")])
-    alone, covered = find_names(index_names(names, Normaliser()), block, block.spellings(Normaliser()))
+    batch = SentenceBatch([Sentence(text.split()) for text in ("NEW YORK TIMES in New York", "New", "York")])
+    alone, covered = find_names(index_names(names, Normaliser()), batch, batch.spellings(Normaliser()))
     place, organisation, person = 1, 2, 4
     assert alone.tolist() == [0, place | person, 0, 0, 0, place | person, 0, place | person]
     assert (covered // 4).tolist() == [organisation] * 3 + [0, place, place, 0, 0]
@@ -111,7 +111,7 @@ def test_casing_rises_from_words_never_capitalised_to_those_always_so():
 
 def test_each_predicate_of_a_long_sentence_has_context_on_both_sides():
     sentence = Sentence(["w"] * 1000, frames=[Frame(position, []) for position in range(1000)])
-    passages = Passages.of_predicates(Block([sentence]))
+    passages = Passages.of_predicates(SentenceBatch([sentence]))
     before, after = (
         passages.predicates - passages.starts,
         passages.starts + passages.lengths - 1 - passages.predicates,

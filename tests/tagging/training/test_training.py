@@ -14,7 +14,7 @@ import wordbreed
 from wordbreed import Sentence
 from wordbreed.infra.errors import InputError, SettingsError
 from wordbreed.pipeline.cli import app
-from wordbreed.tagging.features.batch import Block
+from wordbreed.tagging.features.batch import SentenceBatch
 from wordbreed.tagging.files.labelled import read_sentences
 from wordbreed.tagging.inference.passages import Passages
 from wordbreed.tagging.schemes import iobes, spans_of
@@ -91,14 +91,14 @@ def test_the_graph_scores_as_torch_does(
     monkeypatch.setattr(fitting, "export", lambda *given: exported.append(given[0]) or export(*given))
     train, test = (toy_files / f"{'roles-' * (task == 'srl')}{name}" for name in ("train", "test"))
     wordbreed.train_tagger({task: train}, tmp_path, tiny | changes, vectors=toy_vectors, preset=preset)
-    tagger, block = wordbreed.load_tagger(tmp_path), Block(read_sentences(test, task))
-    passages = Passages.of_predicates(block) if task == "srl" else Passages.of_sentences(block)
-    inputs, _ = tagger.layout.inputs(tagger.encoder.encode(block), passages)
+    tagger, batch = wordbreed.load_tagger(tmp_path), SentenceBatch(read_sentences(test, task))
+    passages = Passages.of_predicates(batch) if task == "srl" else Passages.of_sentences(batch)
+    inputs, _ = tagger.layout.inputs(tagger.encoder.encode(batch), passages)
     with torch.no_grad():
-        batch = {name: torch.as_tensor(array) for name, array in inputs.items()}
-        expected = np.mean([member(0, batch)[0] for member in exported[0]], axis=0)
+        given = {name: torch.as_tensor(array) for name, array in inputs.items()}
+        expected = np.mean([member(0, given)[0] for member in exported[0]], axis=0)
     assert np.abs(tagger.heads[task].scorer(inputs) - expected).mean() < 0.03 * expected.std()
-    alone = tagger.heads[task].scorer(tagger.layout.inputs(tagger.encoder.encode(block), passages[[0]])[0])
+    alone = tagger.heads[task].scorer(tagger.layout.inputs(tagger.encoder.encode(batch), passages[[0]])[0])
     np.testing.assert_allclose(alone, tagger.heads[task].scorer(inputs)[: len(alone)], atol=1e-4)
     assert score(tmp_path, test) > 85
 
