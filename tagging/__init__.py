@@ -1,1 +1,1 @@
-"""Taggers for parts of speech, chunks, names and semantic roles."""
+"""Taggers for parts of speech, chunks, named entities and semantic roles."""

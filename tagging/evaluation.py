@@ -22,7 +22,10 @@ from .sentence import PREDICATES, ROLES, Sentence
 def evaluate_tagger(
     model: Tagger | Location, path: Location, task: str | None = None, column: int | str | None = None
 ) -> Score:
-    """`score` is F1 or accuracy, from 0 to 100. A role tagger also has the task `predicate`."""
+    """Tag a labelled file's words, and score the result against its labels.
+
+    `score` is F1 or accuracy, from 0 to 100. A role tagger also has the task `predicate`.
+    """
     tagger = load_tagger(model) if isinstance(model, str | os.PathLike) else model
     tasks = tagger.tasks
     if task not in [*tasks, *[PREDICATES] * (ROLES in tasks), *[None] * (len(tasks) == 1)]:
@@ -45,7 +48,7 @@ def evaluate_tagger(
 
 
 def answers(tagger: Tagger, task: str, gold: Sequence[Sentence]) -> list[Tagged]:
-    """The tagger's own tags for the words of `gold`."""
+    """Tag copies of the `gold` sentences, which hold only what the tagger may see."""
     if missing := [name for name in tagger.needs if name == task or name not in gold[0].tags]:
         raise InputError(
             f"This model needs {', '.join(missing)} for each word. Give a file with those columns."

@@ -1,4 +1,4 @@
-"""A gazetteer mined from text: a name tagger reads it, and each name gets the class that it mostly had."""
+"""A gazetteer mined from text: an NER model reads it, and each name gets the class that it mostly had."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
@@ -12,11 +12,11 @@ LEAST_COUNT, LEAST_SHARE = 2, 0.6
 
 
 def mine_names(model: Models, texts: Iterable[Item]) -> Iterator[tuple[str, str]]:
-    """Pairs of a class and a name, which are model-labelled."""
+    """Tag the texts, and yield the class and name of each entity that recurs. They are model-labelled."""
     counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for sentence in tag(model, texts):
         if "ner" not in sentence.tags:
-            raise SettingsError("This model does not find names. Give one trained with --task ner.")
+            raise SettingsError("This model does not find named entities. Give one trained with --task ner.")
         for start, stop, label in spans_of(sentence.tags["ner"]):
             if stop - start <= LONGEST_NAME:
                 counts[" ".join(sentence.words[start:stop]).lower()][label] += 1

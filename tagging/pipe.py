@@ -16,7 +16,7 @@ from .inference.tagger import BATCH_WORDS, Tagger, annotate_in_batches
 from .model_folder import load_tagger
 from .sentence import ROLES, Sentence
 
-STREAM_WORDS = 20_000  # shared among the models, so that four of them stay within 150 MB
+STREAM_WORDS = 20_000  # shared among the models, to bound their memory
 LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+|\A\Z")
 Models = Tagger | Location | Iterable[Tagger | Location]
 Item = str | Sequence[str] | Sentence
@@ -53,7 +53,7 @@ def tag_stream(
     scheme: Literal["iobes", "iob", "brackets"] = "iobes",
     predicates: bool = False,
 ) -> None:
-    """What has arrived is tagged and written before any more is waited for."""
+    """Tag `source` into `target`. What has arrived is written before any more is waited for."""
     taggers = _loaded(models)
     tasks, needs = _tasks(taggers), _needs(taggers)
     if predicates and (form == "text" or ROLES not in tasks):

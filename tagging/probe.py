@@ -56,7 +56,7 @@ class Probe:
 
     @classmethod
     def of_file(cls, path: Location, task: str | None = None, column: int | str | None = None) -> Self:
-        """With no task: the column's, or else the first that the file has of `ner`, `chunk` and `pos`."""
+        """Read and split a file. The default task is the column's, or its first of `ner`, `chunk`, `pos`."""
         require(task != ROLES, "task", task, "a window cannot probe roles; use pos, chunk or ner")
         blocks = read_cells(path)
         if not task:
@@ -82,6 +82,7 @@ class Probe:
         )
 
     def score(self, vectors: Vectors) -> Record:
+        """Train the small tagger with these vectors, and score it on the held-out sentences."""
         from .training import Resources, fit
 
         words = sum(len(each.words) for each in self.train)

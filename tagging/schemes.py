@@ -28,7 +28,7 @@ def _place_and_label(tag: str) -> tuple[str, str]:
 
 
 def is_span_tagging(tags: Iterable[str]) -> bool:
-    """Whether every tag is `O` or marks a place in a span."""
+    """Tell whether every tag is `O` or marks a place in a span."""
     return all(map(SPAN_TAG.fullmatch, set(tags)))
 
 
@@ -68,7 +68,7 @@ def iobes(spans: Iterable[Span], length: int) -> list[str]:
 
 
 def predicate_tags(frames: Iterable[Frame] | None, length: int) -> list[str]:
-    """What the finder of predicates learns and gives."""
+    """Mark the predicates with `S-V`, as their finder learns and gives them."""
     return iobes([Span(position, position + 1, "V") for position, _ in frames or ()], length)
 
 
@@ -87,7 +87,7 @@ def _opened_and_closed(cell: str) -> tuple[list[str], int] | None:
 
 
 def bracketed_spans(cells: Sequence[str]) -> list[Span]:
-    """The spans of CoNLL-2005's `(A0*`, `*`, `*)`, in the order that they close. They may nest."""
+    """Read CoNLL-2005's `(A0*`, `*` and `*)` as spans, in the order that they close. They may nest."""
     spans, unclosed = [], list[tuple[int, str]]()
     for position, cell in enumerate(cells):
         if cell == "*":

@@ -65,7 +65,7 @@ class TaggerSettings:
     rate: float = 3e-3
     """AdamW's learning rate, which warms up and then falls to 0."""
     table_rate: float = 2e-3
-    """The same, for look-up tables and transitions."""
+    """The learning rate of look-up tables and transitions."""
     decay: float = 0.05
     """AdamW's weight decay."""
     averaging: float = 1.0
@@ -73,7 +73,7 @@ class TaggerSettings:
     batch: int = 1024
     """Words in a step; for roles, each counts once for each predicate."""
     epochs: int = 12
-    """The most passes over the data. A small file gets more, up to 15 steps for each of these."""
+    """The most passes over the data. An epoch has at least 15 steps, so a small file is repeated."""
     patience: int = 8
     """Stop after this many epochs without a better score on dev. The best epoch is kept."""
     dev_share: float = 0.05
@@ -119,8 +119,8 @@ class TaggerSettings:
         )
 
 
-# Most names in new text are new, so nothing is learnt about particular words.
-_NAMES = {
+# Most named entities in new text are new, so nothing is learnt about particular words.
+_NER = {
     "features": ("shape", "prefix3", "suffix2", "suffix3", "casing"),
     "side_tasks": 0.0,
     "dropout": 0.35,
@@ -152,7 +152,7 @@ _PAPER = {
 _PAPER_ROLES = {**_PAPER, "window": 3, "roles": "max", "role_hidden": 500, "rate": 1e-3, "table_rate": 1e-2}
 # For each preset: the settings of the tasks that have their own, and under "" those of any other.
 PRESETS: dict[str, dict[str, Mapping[str, object]]] = {
-    "default": {"": {}, "ner": _NAMES, ROLES: _ROLES},
+    "default": {"": {}, "ner": _NER, ROLES: _ROLES},
     "paper": {"": _PAPER, ROLES: _PAPER_ROLES},  # the networks of Collobert et al. (2011), section 3
 }
 

@@ -1,11 +1,11 @@
-"""The peer in benchmarks/arabic.py: a plain CRF on words and affixes, by python-crfsuite."""
+"""The peer in benchmarks/taggers/arabic.py: a plain CRF on words and affixes, by python-crfsuite."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
 import pycrfsuite
 
-from wordbreed.tagging.arabic.systems.base import NAMES, ArabicTagger
+from wordbreed.tagging.arabic.systems.base import NER, ArabicTagger
 from wordbreed.tagging.schemes import iob2, spans_of
 from wordbreed.tagging.sentence import Sentence
 
@@ -28,7 +28,7 @@ def _features(words: list[str]) -> list[list[str]]:
 def train_crf(sentences: Sequence[Sentence], path: Path) -> None:
     trainer = pycrfsuite.Trainer(params=PARAMETERS, verbose=False)
     for each in sentences:
-        trainer.append(_features(each.words), iob2(spans_of(each.tags[NAMES]), len(each.words)))
+        trainer.append(_features(each.words), iob2(spans_of(each.tags[NER]), len(each.words)))
     trainer.train(str(path))
 
 
@@ -42,4 +42,4 @@ class PlainCrf(ArabicTagger):
 
     def annotate(self, sentences: Sequence[Sentence]) -> None:
         for each in sentences:
-            each.tags[NAMES] = self.crf.tag(_features(each.words)) if each.words else []
+            each.tags[NER] = self.crf.tag(_features(each.words)) if each.words else []

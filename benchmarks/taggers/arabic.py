@@ -1,6 +1,6 @@
-"""Arabic names on ANERcorp (news) and AQMAR (Wikipedia): the paper's table, our network, and speed.
+"""Arabic NER on ANERcorp (news) and AQMAR (Wikipedia): the paper's table, our network, and speed.
 
-    python benchmarks/arabic.py
+    python -m benchmarks.taggers.arabic
 
 It resumes: resources, models and each system's answers are kept in the cache. It needs eflomal.
 """
@@ -22,7 +22,7 @@ from benchmarks.taggers import arabic_resources as resources
 from wordbreed.tagging.arabic.projection.lists import Lists
 from wordbreed.tagging.arabic.settings import EXTENDED, PRESETS, SETS
 from wordbreed.tagging.arabic.spelling import fold, key
-from wordbreed.tagging.arabic.systems.base import NAMES
+from wordbreed.tagging.arabic.systems.base import NER
 from wordbreed.tagging.arabic.systems.fitting import ArabicResources, fit_arabic
 from wordbreed.tagging.arabic.systems.selection import ClassifierTrials, fit_classifiers
 from wordbreed.tagging.features.gazetteer import read_gazetteer
@@ -46,7 +46,7 @@ RESAMPLES, SPEED_RUNS = 2000, 3
 @cache
 def labelled(corpus: str, part: str) -> list[Sentence] | None:
     path = resources.ARABIC / corpus.removesuffix("+dev") / f"{part}.txt.gz"
-    return read_sentences(path, NAMES) if path.exists() else None
+    return read_sentences(path, NER) if path.exists() else None
 
 
 @cache
@@ -113,7 +113,7 @@ def train(corpus: str, system: str):
 
 @cache
 def answers(corpus: str, system: str) -> dict:
-    """Each test file's names, and the CPU seconds of training."""
+    """Each test file's entities, and the CPU seconds of training."""
 
     def measure() -> dict:
         given(), analysed(corpus, "train"), analysed(corpus, "dev")
@@ -121,9 +121,9 @@ def answers(corpus: str, system: str) -> dict:
         tagger = train(corpus, system)
         row = {"seconds": time.process_time() - start, "training": tagger.training}
         for part in TESTS.get(corpus, ("test",)):
-            found = [Sentence(each.words, each.tags | {NAMES: []}) for each in analysed(corpus, part)[0]]
+            found = [Sentence(each.words, each.tags | {NER: []}) for each in analysed(corpus, part)[0]]
             tagger.annotate(found)
-            row[part] = [spans_of(each.tags[NAMES]) for each in found]
+            row[part] = [spans_of(each.tags[NER]) for each in found]
         return row
 
     settings = PARAMETERS if system == "Plain CRF" else NETWORKS.get(system, DEFAULT.dev_share)
@@ -136,7 +136,7 @@ def resampled(corpus: str, system: str, part: str = "test", label: str | None = 
     for gold, found in zip(labelled(corpus, part), answers(corpus, system)[part], strict=True):
         right, ours = (
             {tuple(span) for span in spans if label in (None, span[2])}
-            for spans in (spans_of(gold.tags[NAMES]), found)
+            for spans in (spans_of(gold.tags[NER]), found)
         )
         counts.append((2 * len(right & ours), len(right) + len(ours)))
     size = len(counts)
@@ -192,7 +192,7 @@ def main() -> None:
     table(["One group beside the word, by SVMs", *TESTS], [alone, *(gains(g, g, "word") for g in EXTENDED)])
     for corpus in TESTS:
         labels = sorted(
-            {span.label for each in labelled(corpus, "test") for span in spans_of(each.tags[NAMES])}
+            {span.label for each in labelled(corpus, "test") for span in spans_of(each.tags[NER])}
         )
         rows = [
             [system, *(shown(resampled(corpus, system, label=each)) for each in labels)] for system in SYSTEMS

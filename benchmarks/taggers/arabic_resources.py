@@ -1,4 +1,4 @@
-"""What benchmarks/arabic.py trains with, each built once: vectors, gazetteers, an analyser and lists."""
+"""What `arabic.py` trains with, each built once: vectors, gazetteers, an analyser and lists."""
 
 import gzip
 import os
@@ -12,7 +12,7 @@ from benchmarks.common import CACHE, DATA, cached
 from wordbreed.tagging.arabic.spelling import letters
 
 ARABIC, FOLDER = DATA / "arabic", CACHE / "arabic"
-# On a corpus this small, half the default rates do better.
+# On a corpus this small, half the default learning rates do better.
 RUN = {"text.language": "arabic", "train.vector_rate": 1.75, "train.dense_rate": 0.0015, "workers": 1}
 RUNS = {
     "words": {

@@ -20,7 +20,7 @@ from ...tagging.arabic.projection.projecting import project
 from ...tagging.arabic.segments import attach
 from ...tagging.arabic.settings import PRESETS, AnalyserSettings
 from ...tagging.arabic.systems.analyser import Analyser, fit_analyser
-from ...tagging.arabic.systems.base import NAMES, ArabicTagger
+from ...tagging.arabic.systems.base import NER, ArabicTagger
 from ...tagging.arabic.systems.fitting import ArabicResources, fit_arabic
 from ...tagging.arabic.treebanks.treebank import read_analyses, read_treebank
 from ...tagging.features.gazetteer import read_gazetteer
@@ -49,7 +49,7 @@ def train_arabic(
     config: str | Path | None = None,
     force: bool = False,
 ) -> ArabicTagger:
-    """Train a tagger of Arabic names. `analysis` and `dev_analysis` are the user's own analyses."""
+    """Train an Arabic NER model. `analysis` and `dev_analysis` are the user's own analyses."""
     require(preset in PRESETS, "--preset", preset, f"use one of {', '.join(PRESETS)}")
     chosen = decode_onto(PRESETS[preset], [], config, settings)
     paired = bool(dev_analysis) == bool(dev and analysis)
@@ -100,7 +100,7 @@ def project_to_arabic(
     analyses: Sequence[Location] = (),
     force: bool = False,
 ) -> Lists:
-    """Project English names and keep their lists. With no `tagger`, the English files are tagged columns."""
+    """Project English named entities, and write their lists. With no `tagger`, the English is tagged."""
     require(bool(arabic or tmx), "--arabic", [], "give it with --english, or give --tmx")
     for option, given in (("--english", english), ("--alignments", alignments), ("--analysis", analyses)):
         enough = len(given) == len(arabic) or not (given or option == "--english")
@@ -110,7 +110,7 @@ def project_to_arabic(
     if tmx or not alignments:
         find_aligner()
     ner = load_tagger(tagger) if tagger else None
-    require(not ner or NAMES in ner.tasks, "--tagger", tagger, "give a model of the task `ner`")
+    require(not ner or NER in ner.tasks, "--tagger", tagger, "give a model of the task `ner`")
     parser = _analyser(analyser) if analyser else None
     read: list[SentencePair] = []
     for index, files in enumerate(zip(english, arabic, strict=True)):
@@ -142,9 +142,7 @@ def mine_arabic_names(run: Location, out: Location, *, force: bool = False) -> C
 
 
 def _labelled(path: Location, column: int | str | None, analysis: Location | None) -> list[Sentence]:
-    sentences = [
-        Sentence(each.words, {NAMES: each.tags[NAMES]}) for each in read_sentences(path, NAMES, column)
-    ]
+    sentences = [Sentence(each.words, {NER: each.tags[NER]}) for each in read_sentences(path, NER, column)]
     if analysis:
         _attach(sentences, analysis)
     return sentences

@@ -7,7 +7,7 @@ import typer
 from ...infra.errors import require
 from .options import Config, Run
 
-arabic = typer.Typer(help="Find names in Arabic.", no_args_is_help=True, rich_markup_mode=None)
+arabic = typer.Typer(help="Find named entities in Arabic.", no_args_is_help=True, rich_markup_mode=None)
 Repeated = list[str] | None
 Model = Annotated[str, typer.Option("--out", metavar="MODEL", help="The model's folder.")]
 Vectors = Annotated[
@@ -71,7 +71,7 @@ def train(
     settings: Set = None,
     force: Force = False,
 ) -> None:
-    """Train the best tagger of names that the given resources allow."""
+    """Train the best NER model that the given resources allow."""
     from ..api.arabic import train_arabic
 
     tagger = train_arabic(
@@ -141,7 +141,7 @@ def project(
     ] = None,
     force: Force = False,
 ) -> None:
-    """Carry English names across a parallel corpus, and keep them and their contexts as feature lists."""
+    """Carry English named entities across a parallel corpus, and keep feature lists of them."""
     from ..api.arabic import project_to_arabic
 
     require(all("=" in each for each in renames or ()), "--map", renames, "write each as PER=PERS")

@@ -122,8 +122,8 @@ def score(
 
 
 @tagger.command()
-def gazetteer(model: Annotated[str, typer.Argument(metavar="MODEL", help="A tagger of names.")]) -> None:
-    """Print the names that a model finds in the text on stdin, as rows for --gazetteer."""
+def gazetteer(model: Annotated[str, typer.Argument(metavar="MODEL", help="An NER model.")]) -> None:
+    """Print the named entities that a model finds in the text on stdin, as rows for --gazetteer."""
     from ...tagging.files.lines import read_lines
     from ...tagging.mining import mine_names
 

@@ -50,7 +50,7 @@ class Analysis(NamedTuple):
 
 
 def stem_among(segments: Sequence[Segment]) -> int:
-    """Which of one word's segments is its stem: the longest that is no pronoun after it."""
+    """Find which of one word's segments is its stem: the longest that is no pronoun after it."""
 
     def weight(place: int) -> tuple[bool, int, int]:
         form = key(segments[place].form)

@@ -1,4 +1,4 @@
-"""How Arabic words are compared, and the clitics that can hide a name.
+"""How Arabic words are compared, and the clitics that can hide a named entity.
 
 `key` is the normaliser's. `fold` also merges the letters that writers confuse, and keys the lists.
 Without a treebank, clitics are split off where what remains is far commoner than the whole word.
@@ -52,12 +52,12 @@ def fold_key(text: str) -> str:
 
 
 def letters(word: str) -> str:
-    """What two tools' spellings of a word still share, however each has split it."""
+    """Reduce a word to what two tools' spellings of it share, however each has split it."""
     return "".join(filter(str.isalpha, fold(word)))
 
 
 def readings(word: str) -> list[CliticReading]:
-    """A key as it stands, then each way to read it as a conjunction or preposition and a further word."""
+    """List a key as it stands, then each way to read it as a conjunction or preposition and a word."""
     found = [CliticReading("", word)]
     start = 0
     if len(word) > SHORTEST_STEM and word[0] in CONJUNCTIONS:
@@ -73,7 +73,7 @@ def readings(word: str) -> list[CliticReading]:
 
 
 def likeliest_reading(word: str, frequency: Callable[[str], float]) -> CliticReading:
-    """`word` is a key, and `frequency` is 0 for a key never seen."""
+    """Choose among the readings of a key. `frequency` is 0 for a key never seen."""
     if word[0] not in CLITIC_LETTERS:
         return CliticReading("", word)
 
@@ -86,7 +86,7 @@ def likeliest_reading(word: str, frequency: Callable[[str], float]) -> CliticRea
 
 
 def respelled(word: str, frequency: Callable[[str], float]) -> str:
-    """Writers confuse three final letters; a far commoner spelling is the one meant."""
+    """Replace a final letter that writers confuse, if the other spelling is far commoner."""
     if word[-1] not in RESPELLED:
         return word
     other = word[:-1] + RESPELLED[word[-1]]

@@ -23,7 +23,7 @@ T = TypeVar("T")
 
 
 def distinct(strings: Iterable[str]) -> tuple[list[str], Indices]:
-    """The distinct strings in order of appearance, and the index of each string among them."""
+    """Return the distinct strings in order of appearance, and the index of each string among them."""
     places: defaultdict[str, int] = defaultdict(count().__next__)
     indices = np.fromiter(map(places.__getitem__, strings), np.int64)
     return list(places), indices
@@ -43,7 +43,7 @@ class SentenceBatch:
         self._kept: dict[Hashable, Any] = {}
 
     def with_sentences(self, sentences: Sequence[Sentence]) -> "SentenceBatch":
-        """The same words with other tags."""
+        """Copy the batch, for sentences that have the same words and other tags."""
         twin = copy(self)
         twin.sentences = sentences
         return twin
@@ -61,7 +61,7 @@ class SentenceBatch:
         return self.once(("spellings", normaliser.settings), lambda: Strings.of(self.keys(normaliser)))
 
     def column(self, name: str) -> tuple[list[str], Indices]:
-        """The distinct tags of a column, and each token's."""
+        """Return the distinct tags of a column, and the index of each token's."""
         if name in self.ready_columns:
             return self.ready_columns[name]
         if any(len(each.tags.get(name, ())) != len(each.words) for each in self.sentences):

@@ -44,7 +44,7 @@ class Strings:
         return self._slice(np.maximum(self.stops - size, self.starts), self.stops)
 
     def count(self, marked: NDArray[np.bool_]) -> Indices:
-        """How many letters of each string are marked."""
+        """Count the marked letters of each string."""
         sums = np.concatenate([[0], np.cumsum(marked)])
         counts: Indices = sums[self.stops] - sums[self.starts]
         return counts
@@ -65,7 +65,7 @@ class Strings:
 
 
 def joined(firsts: Codes, seconds: Codes) -> Codes:
-    """Codes for pairs, and so for sequences."""
+    """Combine codes into codes for pairs, and so for sequences."""
     return (firsts ^ (firsts >> np.uint64(29))) * JOINER + seconds
 
 

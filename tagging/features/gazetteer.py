@@ -19,7 +19,7 @@ OPENS = 1  # the lowest bit of a table's value: a longer name starts so. Each fu
 
 
 def read_gazetteer(source: Location) -> Iterator[Name]:
-    """`FILE` has rows of a class and a name. `CLASS=FILE` has a name on each row."""
+    """Read `FILE`, with rows of a class and a name, or `CLASS=FILE`, with a name on each row."""
     label, equals, path = str(source).partition("=")
     if not (equals and label.isidentifier()) or Path(source).exists():
         label, path = "", str(source)
@@ -41,7 +41,7 @@ def read_gazetteer(source: Location) -> Iterator[Name]:
 
 
 def index_names(names: Iterable[Name], normaliser: Normaliser) -> CodeTable:
-    """A table of every name and of every start of one."""
+    """Build a table of every name and of every start of one."""
     kept = [(label, words) for label, words in names if 0 < len(words) <= LONGEST_NAME]
     labels, classes = distinct(label for label, _ in kept)
     if len(labels) > MOST_CLASSES:
@@ -67,8 +67,8 @@ def index_names(names: Iterable[Name], normaliser: Normaliser) -> CodeTable:
 def find_names(
     table: CodeTable, batch: SentenceBatch, spellings: Strings, firsts: Codes | None = None
 ) -> tuple[Codes, Codes]:
-    """For each token: its classes as a name of one word; and those of the longest longer name that covers
-    it, times 4, plus 1 at that name's start, 2 inside it and 3 at its end.
+    """Give each token two codes: its classes as a name of one word; and those of the longest longer name
+    that covers it, times 4, plus 1 at that name's start, 2 inside it and 3 at its end.
 
     `firsts` has each word's code as a name's first word, where that differs.
     """

@@ -30,7 +30,7 @@ class WordClasses:
 
 
 def read_brown_clusters(path: Location) -> WordClasses:
-    """Rows of a bit string, a word and perhaps a count. Prefixes of the bits are coarser classes."""
+    """Read rows of a bit string, a word and perhaps a count. Prefixes of the bits are coarser classes."""
     store, name = parent_and_name(path)
     rows = []
     for place, (number, line) in enumerate(text_lines(store, name)):
@@ -53,7 +53,7 @@ def read_brown_clusters(path: Location) -> WordClasses:
 
 
 def cluster_vectors(vectors: Vectors, count: int) -> WordClasses:
-    """Spherical k-means on the commonest words, at three grains."""
+    """Cluster the vectors at three grains, by spherical k-means on the commonest words."""
     words, classes = unit(vectors.table[:WORDS_CLUSTERED]), {}
     for size in sorted({max(min(count, len(words)) // share, 1) for share in (1, 4, 16)}):
         centres, ones = words[np.linspace(0, len(words) - 1, size, dtype=int)], np.ones(size, np.float32)
@@ -65,7 +65,7 @@ def cluster_vectors(vectors: Vectors, count: int) -> WordClasses:
 
 
 def corpus_casing(vectors: Vectors) -> WordClasses | None:
-    """How much commoner a word is with a capital than without, judged by the two spellings' ranks."""
+    """Class each word by how much commoner it is with a capital, judged by its spellings' ranks."""
     if vectors.forms is None:
         return None
     forms = unpack(vectors.forms.packed)

@@ -1,4 +1,4 @@
-"""A file's lines as blocks, one a sentence, each a rectangle of cells. Nothing here knows of tags."""
+"""A file's lines as blocks: each sentence is a rectangle of `Cells`. Nothing here knows of tags."""
 
 import os
 import re
@@ -53,7 +53,7 @@ class Splitter:
         self.heading = rows[0] if named and all(map(HEADING.fullmatch, cells)) else None
 
     def blocks(self, lines: Iterable[Line]) -> list[Cells]:
-        """`lines` leaves out the empty ones, so a gap in their numbers ends a sentence."""
+        """Split filled lines into each sentence's cells. A gap in their numbers ends a sentence."""
         blocks, usual, ragged = [], Counter[int](), None
         for numbers, rows in self._sentences(lines):
             columns = [tuple(map(sys.intern, column)) for column in zip(*rows, strict=False)]
@@ -87,7 +87,7 @@ class Splitter:
 
 
 def read_cells(path: Location, *, documents: bool = False) -> list[Cells]:
-    """`-` is standard input."""
+    """Read a file, or standard input for `-`, as the cells of each sentence."""
     if path == "-":
         source, lines = (
             STANDARD_INPUT,

@@ -53,7 +53,7 @@ class ColumnRoles:
         ]
 
     def candidates(self, task: str) -> list[int]:
-        """The columns that could hold a task's tags."""
+        """List the columns that could hold a task's tags."""
         filled = [column for column in self.cells if not self.mostly(column, BLANKS.__contains__)]
         if self.conllu and task == "pos":
             return [column for column in (XPOS, UPOS) if column in filled][:1]
@@ -116,7 +116,7 @@ def column_roles_of(blocks: list[Cells], task: str) -> ColumnRoles:
 
 
 def word_column(blocks: list[Cells]) -> int:
-    """The first, unless a column numbers each sentence's words: the first or, in CoNLL-2012, the third."""
+    """Find the words: in the first column, or after their numbers, which are first or (CoNLL-2012) third."""
     sample = [block.columns for block in blocks[:200]]
     for column in (0, 2):
         counting = (
@@ -134,7 +134,7 @@ def _width_with_roles(block: Cells, column: int) -> int:
 
 
 def predicate_column(blocks: list[Cells], expected: bool) -> int | None:
-    """The column that, in most sentences, names as many predicates as there are columns after it."""
+    """Find the column that, in most sentences, names as many predicates as there are columns after it."""
     blocks = blocks[:200]
     for column in reversed(range(min(max(len(block.columns) for block in blocks), 20))):
         fitting = [

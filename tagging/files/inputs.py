@@ -31,7 +31,7 @@ class Tagged(Sentence):
 
 
 def of_text(text: str, source: int, start: int, normaliser: Normaliser | None) -> list[Tagged]:
-    """A line that begins at offset `start`. With no normaliser it is one sentence, already tokenised."""
+    """Split a line that begins at offset `start`. With no normaliser it is one tokenised sentence."""
     if not normaliser:
         return [_of_spans(text, source, start, list(map(re.Match.span, TOKEN.finditer(text))))]
     # An empty line is an empty sentence, so that outputs line up with inputs.
@@ -52,7 +52,7 @@ def with_predicates(sentence: Tagged, positions: Iterable[int]) -> Tagged:
 def of_lines(
     batches: Iterable[list[Line]], normaliser: Normaliser | None, predicates: bool
 ) -> Iterator[Iterator[Tagged]]:
-    """With `predicates`, each line ends in a tab and their word numbers."""
+    """Split lines into sentences. With `predicates`, each ends in a tab and their word numbers."""
     start = 0
 
     def sentences(batch: list[Line]) -> Iterator[Tagged]:
@@ -68,7 +68,7 @@ def of_lines(
 
 
 def of_bare_tokens(batches: Iterable[list[Line]]) -> Iterator[Iterator[Tagged]]:
-    """Tokenised lines without their offsets and text, which take longer to find than the words."""
+    """Split tokenised lines as `of_lines` does, but leave out the offsets: a tagger is a fifth faster."""
     return ((Tagged(TOKEN.findall(line), {}, None, None, at) for at, line in batch) for batch in batches)
 
 
@@ -87,7 +87,7 @@ def _numbered(line: str, number: int, start: int) -> Tagged:
 def of_columns(
     batches: Iterable[list[Line]], predicates: bool, needs: Sequence[str]
 ) -> Iterator[list[Tagged]]:
-    """The first sentences show which column has the words. `needs` names the other columns to read."""
+    """Read a word a row, in the layout of the first sentences. `needs` names the other columns to read."""
     splitter, words = None, None
     for lines in _whole_sentences(batches):
         splitter = splitter if splitter and words is not None else Splitter(STANDARD_INPUT, lines)

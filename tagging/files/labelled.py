@@ -15,7 +15,7 @@ MOST_POS = 300  # a column of more is not clearly parts of speech: it may be lem
 
 
 def read_sentences(path: Location, task: str, column: int | str | None = None) -> list[Sentence]:
-    """A file's sentences, with `tags[task]` or, for roles, `frames`, and whatever else it clearly has.
+    """Read a file's sentences, with `tags[task]` or, for roles, `frames`, and whatever else it clearly has.
 
     `column` counts from 1, or is `upos` or `xpos`. For roles and levels, it names the parse's column.
     """

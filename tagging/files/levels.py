@@ -14,7 +14,7 @@ WRAPPERS = ("TOP", "ROOT", "S1")
 
 
 def levels_of(phrases: list[Span], length: int) -> dict[str, list[str]]:
-    """`phrases` has children before their parents."""
+    """Tag each word at each level. `phrases` has children before their parents."""
     phrases = [phrase for phrase in phrases if phrase.label not in WRAPPERS]
     heights, orphans = list[int](), list[int]()
     for index, phrase in enumerate(phrases):

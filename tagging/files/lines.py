@@ -13,7 +13,7 @@ Line = tuple[int, str]
 
 
 def read_lines(stream: Any, source: str = STANDARD_INPUT) -> Iterator[list[Line]]:
-    """`stream` is a buffered binary file of UTF-8. Lines keep their ends."""
+    """Yield the lines that have arrived on a buffered binary stream of UTF-8. They keep their ends."""
     number, rest, ended = 0, b"", False
     while not ended:
         chunk = stream.read1(BATCH_BYTES)

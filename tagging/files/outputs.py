@@ -47,7 +47,7 @@ class Writer:
         return "\n".join(rows) + "\n\n" if words else "\n"
 
     def conllu(self, sentence: Tagged) -> str:
-        """What CoNLL-U has no column for goes in MISC. It has no empty sentences."""
+        """Write CoNLL-U, which has no empty sentences. What it has no column for goes in MISC."""
         if not (words := sentence.words):
             return ""
         misc = self._misc(sentence)

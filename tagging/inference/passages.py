@@ -22,15 +22,14 @@ LONGEST_WHOLE, PIECE, MARGIN = 256, 96, 8
 
 
 def ranges(starts: Indices, lengths: Indices) -> Indices:
-    """The ranges, end to end."""
+    """Concatenate the ranges that have these starts and lengths."""
     stops = np.cumsum(lengths)
     found: Indices = np.arange(stops[-1] if len(stops) else 0) + np.repeat(starts - stops + lengths, lengths)
     return found
 
 
 def time_major(lengths: Indices) -> tuple[Indices, list[int]]:
-    """For sequences end to end: the first tokens, longest sequence first, then the second tokens, and so on;
-    and how many sequences reach each step."""
+    """Order the tokens of sequences by step, longest sequence first, and count the sequences at each."""
     order = np.argsort(-lengths, kind="stable")
     sizes = np.cumsum(np.bincount(lengths)[:0:-1])[::-1]
     starts = (np.cumsum(lengths) - lengths)[order]
@@ -71,7 +70,7 @@ class Passages:
         return Passages(self.sentences[chosen], self.starts[chosen], self.lengths[chosen], predicates)
 
     def in_pieces(self) -> tuple["Passages", Indices, Indices]:
-        """These passages with the long ones cut up; and where each piece's own words start, and how many."""
+        """Cut up the long passages. Also return where each piece's own words start, and how many they are."""
         steps = np.where(self.lengths > LONGEST_WHOLE, PIECE, LONGEST_WHOLE)
         counts = -(-self.lengths // steps)
         wholes = np.repeat(np.arange(len(self)), counts)
@@ -82,7 +81,7 @@ class Passages:
         return cut, own - firsts, np.minimum(steps, pieces.lengths - own)
 
     def batches(self, order: Indices, words: int) -> Iterator[Indices]:
-        """`order`, cut into parts of about so many words."""
+        """Cut `order` into parts of about so many words."""
         lengths = self.lengths[order]
         numbers = (np.cumsum(lengths) - lengths) // words
         return iter(np.split(order, np.flatnonzero(np.diff(numbers)) + 1) if len(order) else [])
@@ -96,7 +95,7 @@ class Layout:
     recurrent: bool
 
     def inputs(self, encoded: Encoded, passages: Passages) -> tuple[Inputs, Indices]:
-        """A batch's inputs, and the tokens of the batch that its words are."""
+        """Build a network's inputs for the passages. Also return which encoded tokens its words are."""
         starts, lengths, inputs = passages.starts, passages.lengths, Inputs()
         if passages.predicates is not None:
             starts, firsts, shared = np.unique(starts, return_index=True, return_inverse=True)

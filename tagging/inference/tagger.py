@@ -141,7 +141,7 @@ class NetworkTagger:
 
 
 def cascaded(taggers: Sequence[NetworkTagger], batch: SentenceBatch) -> SentenceBatch:
-    """The batch, with these taggers' tags in place of any that it has. Its own sentences stay as they are."""
+    """Return a copy of the batch with these taggers' tags. Its own sentences stay as they are."""
     if taggers:
         batch = batch.with_sentences([Sentence(each.words, dict(each.tags)) for each in batch.sentences])
     for tagger in taggers:

@@ -18,7 +18,7 @@ Scores = NDArray[np.float32]
 
 
 def allowed_transitions(tags: Sequence[str]) -> NDArray[np.bool_]:
-    """Whether each tag may be followed by each. The last row and column stand for a sentence's ends."""
+    """Mark which tag may follow which. The last row and column stand for a sentence's ends."""
     if not is_span_tagging(tags):
         return np.ones((len(tags) + 1, len(tags) + 1), bool)
     leaves_open = np.array([tag[1:] if tag[0] in "BI" else "" for tag in [*tags, "O"]])
@@ -47,7 +47,7 @@ class Viterbi:
         np.fill_diagonal(self.gains, -np.inf)
 
     def paths(self, scores: Scores, lengths: Indices) -> Indices:
-        """A tag for each row of `scores`, which are the tokens of sentences end to end."""
+        """Choose a tag for each row of `scores`, which are the tokens of sentences end to end."""
         order, sizes = time_major(lengths)
         table, tags = scores.take(order, axis=0), np.empty(len(order), np.int64)
         steps = [slice(stop - size, stop) for size, stop in zip(sizes, accumulate(sizes), strict=True)]
@@ -69,7 +69,7 @@ class Viterbi:
         leaders = (before + self.unless_open if len(self.inner) else before).argmax(axis=1)
         tops = before[np.arange(len(before)), leaders][:, None]
         best: Scores = self.out_of.take(leaders, axis=0) + tops
-        # Only the few tags that could overtake the leader need trying.
+        # Try only the few tags that could overtake the leader: trying all halves a role tagger's speed.
         if len(rivals := np.flatnonzero(before + self.gains.take(leaders, axis=0) > tops)):
             tags = rivals % count
             offers = self.out_of.take(tags, axis=0) + before.take(rivals)[:, None]

@@ -18,7 +18,7 @@ Item = tuple[Any, ...]
 
 
 def score(task: str, gold: Sequence[Sentence], found: Sequence[Sentence]) -> Score:
-    """`score` is F1 for spans and roles, and otherwise accuracy, from 0 to 100."""
+    """Compare found tags with gold. `score` is F1 for spans and roles, or else accuracy, from 0 to 100."""
     if task == ROLES:
         return _score_roles(gold, found)
     right, guessed = [each.tags[task] for each in gold], [each.tags[task] for each in found]

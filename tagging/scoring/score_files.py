@@ -12,7 +12,7 @@ from .metrics import Score, score, score_tags
 
 
 def score_file(path: Location) -> Score:
-    """The last two columns are the gold tag and the found one. Like conlleval, this counts `-DOCSTART-`."""
+    """Score a file's last column against the one before. Like conlleval, this counts `-DOCSTART-`."""
     blocks = read_cells(path, documents=True)
     for block in blocks:  # taggers often copy these rows without adding a column
         if block.columns[0] == ("-DOCSTART-",):
@@ -38,7 +38,7 @@ def score_file(path: Location) -> Score:
 
 
 def score_role_files(gold: Location, found: Location) -> Score:
-    """Each is a props file, or any file of roles. They must have the same sentences."""
+    """Score found roles against gold. Each is a props file or any file of roles, of the same sentences."""
     blocks = read_cells(gold), read_cells(found)
     for right, guessed in zip_longest(*blocks):
         if right is None or guessed is None:

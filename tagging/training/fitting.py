@@ -56,6 +56,7 @@ def fit(
     *,
     quiet: bool = False,
 ) -> NetworkTagger:
+    """Train a tagger for all the tasks of `train`. A task with no `dev` has some of its own held out."""
     resources = resources or Resources()
     require(
         settings.device != "cuda" or torch.cuda.is_available(), "device", "cuda", "this machine has no GPU"

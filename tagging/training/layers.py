@@ -1,4 +1,4 @@
-"""The layers of the tagging networks. Tokens are the rows of flat tensors, and `layout` gives the indices."""
+"""The layers of the tagging networks. Tokens are the rows of flat tensors, and `Layout` gives the indices."""
 
 import torch
 from torch import Tensor, nn
@@ -18,7 +18,7 @@ class Linear(nn.Linear):
 
 
 def gather(rows: Tensor, indices: Tensor) -> Tensor:
-    """`rows[indices]`, with a far quicker backward pass on a CPU."""
+    """Take `rows[indices]`, with a far quicker backward pass on a CPU."""
     return rows.index_select(0, indices.flatten()).view(*indices.shape, -1)
 
 
@@ -48,7 +48,7 @@ class BothWays(nn.Module):
 
 
 def max_over_positions(own: Tensor, relative: Tensor) -> Tensor:
-    """For each position i of each sequence, the max over j of `own[j, sequence] + relative[i, j]`."""
+    """Take, at each position i, the max over j of `own[j, sequence] + relative[i, j]`."""
     if not torch.is_grad_enabled():
         return (own[None] + relative[:, :, None]).amax(1)
     # Autograd would fill a tensor of all the sums, and argmax is slow. So the best j rides in the low bits

@@ -27,7 +27,7 @@ def tensors(inputs: Mapping[str, np.ndarray], device: torch.device) -> dict[str,
 
 
 def half_precision(device: torch.device) -> torch.autocast:
-    """bfloat16 products, where the processor has them."""
+    """Compute products in bfloat16, if the processor has it."""
     native = (
         torch.cuda.is_bf16_supported(False)
         if device.type == "cuda"

@@ -19,7 +19,7 @@ WIDEST_GAP = 30.0
 
 
 def sentence_loss(scores: Tensor, transitions: Tensor, tags: Tensor, lengths: Indices) -> Tensor:
-    """Summed over sentences. `transitions` is minus infinity where a move is not allowed."""
+    """Sum the loss over sentences. `transitions` is minus infinity where a move is not allowed."""
     stops = torch.as_tensor(np.cumsum(lengths), device=scores.device)
     edge = len(transitions) - 1
     before = tags.roll(1)

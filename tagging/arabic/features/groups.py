@@ -40,7 +40,7 @@ class Features:
     """Whether sentences come with the columns of `segments.COLUMNS`."""
 
     def available(self, groups: Iterable[str]) -> list[str]:
-        """Those of `groups` that there are resources for."""
+        """Keep those of `groups` that there are resources for."""
         projected = self.lists.shares
         has = {
             **dict.fromkeys(NEED_ANALYSIS, self.analysed),
@@ -53,6 +53,7 @@ class Features:
         return [group for group in groups if has.get(group, True)]
 
     def columns(self, group: str, batch: SentenceBatch) -> list[Column]:
+        """Compute the columns of one group of features."""
         given = {
             "pos": (["stem_pos"], AROUND),
             "chunk": (["base_chunk"], AROUND),

@@ -16,7 +16,7 @@ from ..spelling import ARABIC_LETTER, CLITIC_LETTERS, NORMALISER, fold, fold_key
 
 
 def index_arabic_names(names: Iterable[Name]) -> CodeTable:
-    """Words in other scripts are left out of an Arabic name, since some lists give its English beside it."""
+    """Index a gazetteer. An Arabic name loses its words in other scripts, which are often its English."""
     arabic = ((label, list(filter(ARABIC_LETTER.search, words)) or words) for label, words in names)
     return index_names(((label, list(map(fold, words))) for label, words in arabic), NORMALISER)
 
@@ -26,7 +26,7 @@ def folded(batch: SentenceBatch) -> list[str]:
 
 
 def first_known(table: CodeTable, batch: SentenceBatch) -> Codes:
-    """For each distinct word, the code of the first of its readings that the table has, or else its own."""
+    """Code each distinct word by the first of its readings that the table has, or else as it stands."""
     spellings, codes, owners = _readings(batch)
     firsts = spellings.whole.copy()
     hidden = np.flatnonzero(table[codes])
@@ -37,7 +37,7 @@ def first_known(table: CodeTable, batch: SentenceBatch) -> Codes:
 
 
 def find_arabic_names(table: CodeTable, batch: SentenceBatch) -> tuple[Codes, Codes]:
-    """As `find_names`. A word starts a name in the first of its readings that starts any."""
+    """Match names as `find_names` does. A word starts one in the first of its readings that starts any."""
     return find_names(table, batch, _readings(batch)[0], first_known(table, batch))
 
 

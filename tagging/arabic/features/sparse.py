@@ -27,7 +27,7 @@ def numbered(codes: Codes) -> CodeTable:
 def matrix_of(
     columns: Sequence[Column], vocabularies: Mapping[str, CodeTable], batch: SentenceBatch
 ) -> Matrix:
-    """For each column and each of its offsets, a stretch as wide as the column's vocabulary."""
+    """Encode the tokens. Each offset of each column gets a stretch as wide as the column's vocabulary."""
     tokens = np.arange(len(batch.word_of_token))
     position, length = (
         tokens - np.repeat(batch.starts, batch.lengths),

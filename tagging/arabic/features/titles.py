@@ -29,7 +29,7 @@ OPENING_CHARACTERS, OPENING_WORDS, LONGEST_TITLE = 400, 14, 6
 
 
 def names_in(articles: Iterable[tuple[str, str]]) -> Iterator[tuple[str, str]]:
-    """Classes and names from titles and texts: `OTHER` with no cue, and `NAME` for a person's words."""
+    """Yield each title's class and name: `OTHER` with no cue, and `NAME` for each of a person's words."""
     for title, text in articles:
         qualifier = QUALIFIER.search(title)
         name = QUALIFIER.sub("", title)

@@ -1,6 +1,6 @@
-"""The feature lists that projected names leave behind, and the file that holds them.
+"""The feature lists that projected named entities leave behind, and the file that holds them.
 
-A list gives, for each class, entries with the share of their occurrences that went with a name of that class.
+A list gives, for each class, entries with the share of their occurrences that went with an entity of it.
 The projected sentences themselves are not kept, so they cannot become training data.
 """
 
@@ -60,7 +60,7 @@ class Lists:
 
 
 def contexts(words: Sequence[str]) -> Iterator[tuple[str, str, int, int]]:
-    """Each context in folded `words`: its list, its entry, and the words that it would make a name."""
+    """Yield each context in folded `words`: its list, its entry, and the words that it marks as an entity."""
     count = len(words)
     for size in range(1, LONGEST_CONTEXT + 1):
         runs = [" ".join(words[start : start + size]) for start in range(count - size + 1)]
@@ -74,11 +74,11 @@ def contexts(words: Sequence[str]) -> Iterator[tuple[str, str, int, int]]:
                 yield "around", f"{run} … {runs[stop]}", name, stop
 
 
-def collect(pairs: Sequence[SentencePair], names: Sequence[list[Span]]) -> dict[str, Shares]:
-    """The lists, from aligned pairs and each one's projected names."""
+def collect(pairs: Sequence[SentencePair], entities: Sequence[list[Span]]) -> dict[str, Shares]:
+    """Count the lists from aligned pairs and each one's projected entities."""
     stems = stems_in(word for pair in pairs for word in pair.arabic.words)
     hits: Counter[tuple[str, str, str]] = Counter()
-    for pair, spans in zip(pairs, names, strict=True):
+    for pair, spans in zip(pairs, entities, strict=True):
         hits.update(_capitals(pair, stems))
         if spans:
             hits.update(each for each in _entries(pair.arabic, spans, stems) if each[2])
@@ -105,7 +105,7 @@ def _capitals(pair: SentencePair, stems: dict[str, str]) -> Iterator[tuple[str, 
 
 
 def _entries(sentence: Sentence, spans: list[Span], stems: dict[str, str]) -> Iterator[tuple[str, str, str]]:
-    """Each list, entry and class in a sentence. The class is empty away from names."""
+    """Each list, entry and class in a sentence. The class is empty away from entities."""
     words = list(map(fold, sentence.words))
     starts, stops = {span.start: span for span in spans}, {span.stop: span for span in spans}
     for kind, entry, start, stop in contexts(words):

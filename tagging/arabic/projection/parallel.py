@@ -32,7 +32,7 @@ class SentencePair:
 def read_parallel(
     english: Location, arabic: Location, alignments: Location | None = None, *, tagged: bool = False
 ) -> list[SentencePair]:
-    """`tagged`: the English file has columns, with names. Alignments count the words between spaces."""
+    """Read line-aligned files. With `tagged`, the English has NER columns. Links count spaced words."""
     arabic_lines = _lines(arabic)
     if not any(map(ARABIC_LETTER.search, arabic_lines)):
         raise InputError(f"{os.fspath(arabic)} holds no Arabic. Check which file is which.")
@@ -76,7 +76,7 @@ def read_links(line: str, pair: SentencePair, place: str) -> Links:
 
 
 def read_tmx(path: Location) -> list[SentencePair]:
-    """A unit that lacks either language gives a pair with an empty side. A zip may hold several files."""
+    """Read a TMX file, or a zip of several. A unit that lacks a language gives a pair with an empty side."""
     with reading(*parent_and_name(path)) as file:
         try:
             if file.peek(2)[:2] != b"PK":  # type: ignore[attr-defined]

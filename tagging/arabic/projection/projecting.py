@@ -29,7 +29,7 @@ def project(
         say(f"Aligning {len(unaligned):,} pairs.")
         align(unaligned)
     outcomes: Counter[str] = Counter()
-    spans = [project_names(pair, classes, outcomes) for pair in pairs]
+    spans = [project_entities(pair, classes, outcomes) for pair in pairs]
     named = (pair.arabic for pair, own in zip(pairs, spans, strict=True) if own)
     if analyser and (bare := [each for each in named if not is_analysed(each)]):
         analyser.annotate(bare)
@@ -44,12 +44,12 @@ def project(
     return Lists(shares, report)
 
 
-def project_names(pair: SentencePair, classes: Mapping[str, str], outcomes: Counter[str]) -> list[Span]:
-    """The Arabic names. `classes` renames English classes, or with "" drops them; `outcomes` counts fates."""
+def project_entities(pair: SentencePair, classes: Mapping[str, str], outcomes: Counter[str]) -> list[Span]:
+    """Carry a pair's entities across. `classes` renames or, with "", drops; `outcomes` counts fates."""
     carried = []
-    for name in spans_of(pair.english.tags["ner"]):
-        label = classes.get(name.label, name.label)
-        found = _carry(name, pair.links or [], pair.arabic.words) if label else "class left out"
+    for entity in spans_of(pair.english.tags["ner"]):
+        label = classes.get(entity.label, entity.label)
+        found = _carry(entity, pair.links or [], pair.arabic.words) if label else "class left out"
         if isinstance(found, str):
             outcomes[found] += 1
         else:
@@ -61,13 +61,13 @@ def project_names(pair: SentencePair, classes: Mapping[str, str], outcomes: Coun
     return sorted(kept)
 
 
-def _carry(name: Span, links: Links, words: list[str]) -> tuple[int, int] | str:
-    """Where the name lies in the Arabic, or why that is in doubt."""
-    own = [(source, target) for source, target in links if name.start <= source < name.stop]
+def _carry(entity: Span, links: Links, words: list[str]) -> tuple[int, int] | str:
+    """Where the entity lies in the Arabic, or why that is in doubt."""
+    own = [(source, target) for source, target in links if entity.start <= source < entity.stop]
     targets = {target for _, target in own if any(map(str.isalnum, words[target]))}
     if not targets:
         return "unaligned"
-    start, stop, length = min(targets), max(targets) + 1, name.stop - name.start
+    start, stop, length = min(targets), max(targets) + 1, entity.stop - entity.start
     gaps = set(range(start, stop)) - targets
     if len(gaps) > 1 or any(target in gaps for _, target in links):
         return "scattered"

@@ -62,7 +62,7 @@ class Analyser:
 
 
 def fit_analyser(trees: Sequence[Tree], tables: Sequence[Vectors], settings: AnalyserSettings) -> Analyser:
-    """Sentences with no morphology or no heads teach the rest. A share of them is held out, and scored."""
+    """Train an analyser, and score it on held-out sentences. Those with no morphology or heads help too."""
     sentences = list(map(_sentence, trees))
     for task, plain in (("cut", WHOLE), ("morphology", NOTHING)):
         uses = Counter(tag for each in sentences for tag in each.tags[task])

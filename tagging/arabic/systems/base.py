@@ -15,7 +15,7 @@ from ..projection.lists import Lists
 from ..segments import is_analysed
 from ..spelling import NORMALISER
 
-NAMES = "ner"
+NER = "ner"
 
 
 @dataclass
@@ -23,23 +23,23 @@ class ArabicTagger:
     features: Features = field(default_factory=Features)
     analyser: Tagger | None = None
     training: Record = field(default_factory=dict)
-    tasks: ClassVar[list[str]] = [NAMES]
+    tasks: ClassVar[list[str]] = [NER]
     needs: ClassVar[list[str]] = []
     normaliser = NORMALISER
 
     def annotate(self, sentences: Sequence[Sentence]) -> None:
         for sentence in sentences:
-            sentence.tags[NAMES] = []
+            sentence.tags[NER] = []
         filled = [each for each in sentences if each.words]
         copies = filled
         if self.features.analysed:
             copies = [Sentence(each.words, dict(each.tags)) for each in filled]
             require_analysed(copies, self.analyser)
-        for sentence, tags in zip(filled, self.names(copies) if copies else [], strict=True):
-            sentence.tags[NAMES] = tags
+        for sentence, tags in zip(filled, self.entity_tags(copies) if copies else [], strict=True):
+            sentence.tags[NER] = tags
 
-    def names(self, sentences: Sequence[Sentence]) -> list[list[str]]:
-        """IOBES tags for sentences that have words and, if the features need it, an analysis."""
+    def entity_tags(self, sentences: Sequence[Sentence]) -> list[list[str]]:
+        """Give IOBES tags to sentences that have words and, if the features need it, an analysis."""
         raise NotImplementedError
 
 

@@ -9,7 +9,7 @@ from ...inference.model_files import ModelFiles
 from ...schemes import iob2, iobes, spans_of
 from ...sentence import Sentence
 from ..spelling import fold
-from .base import NAMES, ArabicTagger
+from .base import NER, ArabicTagger
 
 
 @dataclass(kw_only=True)
@@ -17,7 +17,7 @@ class FrequencyTagger(ArabicTagger):
     tags: dict[str, str]
     kind = "arabic-frequency"
 
-    def names(self, sentences: Sequence[Sentence]) -> list[list[str]]:
+    def entity_tags(self, sentences: Sequence[Sentence]) -> list[list[str]]:
         found = ([self.tags.get(fold(word), "O") for word in each.words] for each in sentences)
         return [iobes(spans_of(tags), len(tags)) for tags in found]
 
@@ -26,7 +26,7 @@ def fit_frequencies(train: Sequence[Sentence]) -> FrequencyTagger:
     counts: Counter[tuple[str, str]] = Counter()
     for each in train:
         counts.update(
-            zip(map(fold, each.words), iob2(spans_of(each.tags[NAMES]), len(each.words)), strict=True)
+            zip(map(fold, each.words), iob2(spans_of(each.tags[NER]), len(each.words)), strict=True)
         )
     commonest = dict(pair for pair, _ in reversed(counts.most_common()))
     return FrequencyTagger(tags={word: tag for word, tag in commonest.items() if tag != "O"})

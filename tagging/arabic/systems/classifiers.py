@@ -33,7 +33,7 @@ def side_by_side(matrices: Mapping[str, Matrix], groups: Sequence[str]) -> Matri
 
 
 def spans_in(path: Indices) -> list[tuple[int, int]]:
-    """Where each name starts and stops, among all the tokens of a batch."""
+    """Find where each entity starts and stops, among all the tokens of a batch."""
     starts, breaks = np.flatnonzero(path == BEGINS), np.append(np.flatnonzero(path != INSIDE), len(path))
     return list(zip(starts.tolist(), breaks[np.searchsorted(breaks, starts, "right")].tolist(), strict=True))
 
@@ -44,17 +44,17 @@ class ClassifierTagger(ArabicTagger):
     classifiers: list[Classifier] = field(default_factory=list)
     kind = "arabic-classifiers"
 
-    def names(self, sentences: Sequence[Sentence]) -> list[list[str]]:
+    def entity_tags(self, sentences: Sequence[Sentence]) -> list[list[str]]:
         batch = SentenceBatch(sentences)
         groups = {group for each in self.classifiers for group in each.groups}
         matrices = {g: matrix_of(self.features.columns(g, batch), self.vocabularies, batch) for g in groups}
-        taken, names = np.zeros(len(batch.word_of_token), bool), []
+        taken, entities = np.zeros(len(batch.word_of_token), bool), []
         for classifier in sorted(self.classifiers, key=lambda each: -each.precision):
             for start, stop in classifier.spans(matrices, batch):
                 if not taken[start:stop].any():
                     taken[start:stop] = True
-                    names.append(Span(start, stop, classifier.label))
-        tags = iobes(names, len(taken))
+                    entities.append(Span(start, stop, classifier.label))
+        tags = iobes(entities, len(taken))
         return [
             tags[first : first + len(each.words)] for first, each in zip(batch.starts, sentences, strict=True)
         ]

@@ -16,7 +16,7 @@ from ..segments import is_analysed
 from ..settings import NEED_ANALYSIS, ArabicSettings, groups_in
 from ..spelling import fold
 from .analyser import Analyser
-from .base import NAMES, ArabicTagger, require_analysed
+from .base import NER, ArabicTagger, require_analysed
 from .baseline import fit_frequencies
 from .network import fit_network
 from .selection import ClassifierTrials, fit_classifiers
@@ -43,9 +43,9 @@ def fit_arabic(
     settings: ArabicSettings,
     resources: ArabicResources,
 ) -> ArabicTagger:
-    """Sentences that have no analysis get the analyser's, if the system uses one."""
-    if len(train) < 2 or not any(spans_of(each.tags[NAMES]) for each in train):
-        raise InputError("There is too little to learn from. Give at least two sentences, with names marked.")
+    """Train an Arabic NER system. Sentences with no analysis get the analyser's, if the system uses one."""
+    if len(train) < 2 or not any(spans_of(each.tags[NER]) for each in train):
+        raise InputError("There is too little to learn from. Give two sentences or more, with entities.")
     system = settings.system
     if system == "best":
         system = "network" if resources.vectors else "classifiers"
@@ -65,7 +65,7 @@ def fit_arabic(
         groups = features.available(wanted)
         say(f"Training the {system} with {', '.join(groups) or 'no lists'}.")
         if system == "network":
-            parts = {NAMES: train}, {NAMES: dev} if dev else None
+            parts = {NER: train}, {NER: dev} if dev else None
             tagger = fit_network(*parts, settings.network, resources.vectors, features, groups)
         else:
             trials = ClassifierTrials(train, dev, features, settings.dev_share)

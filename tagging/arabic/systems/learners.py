@@ -28,11 +28,11 @@ class ClassifierWeights(NamedTuple):
     biases: Scores
 
     def leaning(self, lean: float) -> "ClassifierWeights":
-        """The same, readier by `lean` to find a name."""
+        """Shift the biases by `lean` towards finding an entity."""
         return self._replace(biases=self.biases + np.array([0, lean, lean / 2], np.float32))
 
     def paths(self, matrix: Matrix, lengths: Indices) -> Indices:
-        """`OUTSIDE`, `BEGINS` or `INSIDE` for each token."""
+        """Decode `OUTSIDE`, `BEGINS` or `INSIDE` for each token."""
         transitions = np.pad(self.transitions[np.ix_(PLAIN, PLAIN)], (0, 1))
         viterbi = Viterbi([place + "X" * (place != "O") for place in PLACES], transitions)
         scores = (matrix @ self.features + self.biases)[:, PLAIN].astype(np.float32)
@@ -85,4 +85,4 @@ def learn_crf(matrix: Matrix, labels: Indices, lengths: Indices) -> ClassifierWe
 
 LEARNERS = {"svm": learn_svm, "crf": learn_crf}
 LEANS = {"svm": (0.25, 0.1, 0.4), "crf": (0.75, 0.0, 1.5, 2.25)}
-"""Names are rare, so either learner misses more of them than F1 can afford. Dev chooses among these."""
+"""Entities are rare, so either learner misses more of them than F1 can afford. Dev chooses among these."""

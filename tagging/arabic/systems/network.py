@@ -19,7 +19,7 @@ from ...settings import TaggerSettings
 from ..features.groups import Column, Features
 from ..features.word_inputs import PROCLITICS, WordInputs
 from ..spelling import CLITIC_CLUSTERS, NORMALISER
-from .base import NAMES, ArabicTagger, read_shared, write_shared
+from .base import NER, ArabicTagger, read_shared, write_shared
 
 # With these blanked, a native word shows its pattern; a foreign one has none.
 STRONG_CONSONANT = re.compile("(?![اويةمتنء])[\u0621-\u064a]")
@@ -31,9 +31,9 @@ class ArabicNetwork(ArabicTagger):
     network: NetworkTagger
     kind = "arabic-network"
 
-    def names(self, sentences: Sequence[Sentence]) -> list[list[str]]:
+    def entity_tags(self, sentences: Sequence[Sentence]) -> list[list[str]]:
         self.run(sentences)
-        return [each.tags[NAMES] for each in sentences]
+        return [each.tags[NER] for each in sentences]
 
     def run(self, sentences: Sequence[Sentence]) -> None:
         """Fill in each task of the network."""

@@ -19,7 +19,7 @@ from ...splitting import in_runs, split_dev
 from ..features.groups import Features
 from ..features.sparse import Matrix, matrix_of, vocabulary_of
 from ..settings import WORD, ArabicSettings
-from .base import NAMES
+from .base import NER
 from .classifiers import Classifier, ClassifierTagger, side_by_side, spans_in
 from .learners import BEGINS, INSIDE, LEANS, LEARNERS, ClassifierWeights
 
@@ -45,7 +45,7 @@ class ClassifierTrials:
         self._results: dict[tuple[str, str, frozenset[str]], Result] = {}
         self.paths: dict[str, np.ndarray] = {}
         for first, sentence in zip(self.batch.starts, self.batch.sentences, strict=True):
-            for start, stop, label in spans_of(sentence.tags[NAMES]):
+            for start, stop, label in spans_of(sentence.tags[NER]):
                 if first < self.tokens and label not in self.paths:
                     self.paths[label] = np.zeros(len(self.batch.word_of_token), np.int64)
                 if label in self.paths:
@@ -82,7 +82,7 @@ class ClassifierTrials:
         return self._results[label, learner, frozenset(groups)]
 
     def effects(self, label: str, groups: Sequence[str]) -> dict[str, float]:
-        """The F1 that each group adds to the word's own, best first."""
+        """Measure the F1 that each group adds to the word's own, and sort them best first."""
         gains = {
             group: self.result(label, [WORD, group]).f1 - self.result(label, [WORD]).f1 for group in groups
         }
@@ -90,7 +90,7 @@ class ClassifierTrials:
 
     def best_set(self, label: str, groups: Sequence[str]) -> list[str]:
         ranked = [WORD, *self.effects(label, groups)]
-        # Of sets that tie the largest wins, since a dev file with few names shows nothing against it.
+        # Of sets that tie the largest wins, since a dev file with few entities shows nothing against it.
         sets = (ranked[:count] for count in range(len(ranked), 0, -1))
         return max(sets, key=lambda chosen: self.result(label, chosen).f1)
 
@@ -98,7 +98,7 @@ class ClassifierTrials:
 def fit_classifiers(
     trials: ClassifierTrials, groups: Sequence[str], settings: ArabicSettings, *, with_dev: bool
 ) -> ClassifierTagger:
-    """`with_dev`: once everything is chosen, learn from dev too."""
+    """Choose and train a classifier for each class. With `with_dev`, it finally learns from dev too."""
     classifiers, report = [], {}
     for label in sorted(trials.paths):
         chosen = trials.best_set(label, groups) if settings.select else [WORD, *groups]

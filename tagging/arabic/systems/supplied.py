@@ -9,7 +9,7 @@ from ...inference.tagger import Tagger
 from ...sentence import Sentence
 from ..segments import attach
 from ..treebanks.treebank import read_analyses
-from .base import NAMES, ArabicTagger
+from .base import NER, ArabicTagger
 
 
 class WithAnalyses:
@@ -34,4 +34,4 @@ class WithAnalyses:
         self.used += len(filled)
         self.tagger.annotate(copies)
         for sentence, copy in zip(sentences, copies, strict=True):
-            sentence.tags[NAMES] = copy.tags[NAMES]
+            sentence.tags[NER] = copy.tags[NER]

@@ -58,7 +58,7 @@ class _Node:
 
 
 def read_brackets(lines: Iterable[tuple[int, str]], source: str) -> Iterator[Analysis]:
-    """`lines` come with their numbers. A tree may take one line or many."""
+    """Parse trees from numbered lines. A tree may take one line or many."""
     node: _Node | None = None
     leaves: list[_Node] = []
     first = 0

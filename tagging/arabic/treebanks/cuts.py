@@ -11,7 +11,7 @@ WHOLE = "|||"
 
 
 def cut_of(word: str, forms: Sequence[str], stem: int) -> str:
-    """The tag that splits `word` into `forms`, of which that at `stem` is no clitic."""
+    """Make the tag that splits `word` into `forms`, of which that at `stem` is no clitic."""
     word, forms = key(word), list(map(key, forms))
     before, after = forms[:stem], forms[stem + 1 :]
     rest = _rest(word, before, after)
@@ -24,7 +24,7 @@ def cut_of(word: str, forms: Sequence[str], stem: int) -> str:
 
 
 def apply_cut(word: str, cut: str) -> tuple[list[str], str, list[str]]:
-    """The proclitics, the stem and the enclitics. A tag that does not fit the word leaves it whole."""
+    """Split a word into proclitics, stem and enclitics. A tag that does not fit leaves it whole."""
     if cut != WHOLE:
         proclitics, start, end, enclitics = cut.split("|")
         before, after = ([form for form in forms.split("+") if form] for forms in (proclitics, enclitics))

@@ -38,7 +38,7 @@ def read_analyses(path: Location) -> list[Analysis]:
 
 
 def read_treebank(path: Location) -> list[list[Word]]:
-    """Each sentence of a CoNLL-U file as the words that were written."""
+    """Read a CoNLL-U file, and join each sentence's segments into the words that were written."""
     multiwords = {
         number + 1: (int(found[2]) - int(found[1]) + 1, found[3])
         for number, line in text_lines(*parent_and_name(path))

@@ -8,7 +8,7 @@ from wordbreed.infra.errors import InputError, SettingsError
 from wordbreed.tagging.arabic.projection import alignment
 from wordbreed.tagging.arabic.projection.lists import Lists
 from wordbreed.tagging.arabic.projection.parallel import SentencePair, read_parallel, read_tmx
-from wordbreed.tagging.arabic.projection.projecting import project_names
+from wordbreed.tagging.arabic.projection.projecting import project_entities
 from wordbreed.tagging.sentence import Sentence
 
 TMX = """<?xml version="1.0" encoding="UTF-16"?><tmx><body>
@@ -32,10 +32,8 @@ TMX = """<?xml version="1.0" encoding="UTF-16"?><tmx><body>
 )
 def test_doubtful_names_are_dropped_and_counted(links, classes, fate, spans):
     english = Sentence(["Mona", "Yusuf", "in", "Tunis"], {"ner": ["B-PER", "E-PER", "O", "S-LOC"]})
-    outcomes = Counter()
-    assert (
-        project_names(SentencePair(english, Sentence([*"ابتثجح", "UN"]), links), classes, outcomes) == spans
-    )
+    pair, outcomes = SentencePair(english, Sentence([*"ابتثجح", "UN"]), links), Counter()
+    assert project_entities(pair, classes, outcomes) == spans
     assert outcomes[fate] >= 1 and outcomes.total() == 2
 
 
@@ -64,6 +62,16 @@ def test_lists_hold_names_without_clitics_contexts_and_syntax(toy, tmp_path):
         wordbreed.project_to_arabic(tmp_path / "lists", **given)
     with pytest.raises(SettingsError, match="the English classes are LOC, PER"):
         wordbreed.project_to_arabic(tmp_path / "other", **given, classes={"PERSON": "PERS"})
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [("LOC Tunis", "damaged"), ('{"version": 1}', "no 'lists'"), ('{"version": 2}', "later release")],
+)
+def test_a_file_that_holds_no_lists_is_refused(tmp_path, text, message):
+    (tmp_path / "lists").write_text(text)
+    with pytest.raises(InputError, match=message):
+        Lists.load(tmp_path / "lists")
 
 
 def test_a_tagger_and_eflomal_need_only_text(toy, small, tmp_path):
