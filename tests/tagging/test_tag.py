@@ -97,6 +97,13 @@ def test_offsets_and_lines_hold_however_the_input_arrives(taggers, monkeypatch, 
     assert [list(map(list, each.offsets)) for each in from_python] == [each["offsets"] for each in whole]
 
 
+def test_tokens_get_the_same_rows_with_and_without_offsets(taggers):
+    text = "Bob  liked\tAnn\u00a0. \r\n\nthe\x00dog saw Lima"
+    bare, full = (tagged(taggers[:3], text, form="tokens"), records(taggers[:3], text, form="tokens"))
+    rows = [zip(each["words"], *each["tags"].values(), strict=True) for each in full]
+    assert bare == "".join("".join("\t".join(row) + "\n" for row in each) + "\n" for each in rows)
+
+
 def test_a_very_long_line_and_an_empty_one_keep_their_rows(taggers):
     rows = tagged(taggers[:3], "Bob liked Ann . " * 3000 + "\n\nOmar", form="tokens").split("\n")
     assert [bool(row) for row in rows] == [True] * 12_000 + [False, False, True, False, False]
@@ -175,6 +182,13 @@ class Spy:
         for each in sentences:
             self.seen |= each.tags.keys()
             each.tags["ner"] = ["O"] * len(each.words)
+
+
+def test_a_later_model_replaces_the_tags_of_a_task_that_it_shares(taggers):
+    both = Spy([])
+    both.tasks = ("ner", "chunk")
+    [sentence] = wordbreed.tag([both, taggers[2]], [["Bob", "liked", "Ann", "."]])
+    assert sentence.tags["ner"] == ["S-PER", "O", "S-PER", "O"]
 
 
 @pytest.mark.parametrize("needs", [[], ["chunk"]])

@@ -1,4 +1,6 @@
+import bz2
 import gzip
+import lzma
 import random
 import re
 from contextlib import suppress
@@ -110,9 +112,12 @@ def test_a_file_reads_the_same_however_it_was_saved(read, way):
     assert read(SAVED[way](ROLES), "srl") == read(ROLES, "srl")
 
 
-def test_compressed(read, tmp_path):
-    (tmp_path / "news.gz").write_bytes(gzip.compress(NEWS.encode()))
-    assert read_sentences(tmp_path / "news.gz", "ner") == read(NEWS, "ner")
+@pytest.mark.parametrize(("name", "codec"), [("news.gz", gzip), ("news.bz2", bz2), ("news.xz", lzma)])
+def test_a_compressed_file_is_read_unless_it_is_cut_off(read, tmp_path, name, codec):
+    (tmp_path / name).write_bytes(compressed := codec.compress(NEWS.encode()))
+    assert read_sentences(tmp_path / name, "ner") == read(NEWS, "ner")
+    with pytest.raises(InputError, match="cut off"):
+        read(compressed[:-9], "ner")
 
 
 def test_conllu(read):

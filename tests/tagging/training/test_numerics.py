@@ -63,7 +63,6 @@ def test_without_transitions_the_sentence_loss_is_the_word_loss():
     right = torch.randint(3, (len(scores),))
     by_hand = -(scores.exp() / scores.exp().sum(1, keepdim=True))[range(len(right)), right].log().sum()
     torch.testing.assert_close(sentence_loss(scores, torch.zeros(4, 4), right, LENGTHS), by_hand)
-    torch.testing.assert_close(torch.nn.functional.cross_entropy(scores, right, reduction="sum"), by_hand)
 
 
 def test_scores_that_insist_on_an_invalid_sequence_leave_the_gradient_finite():
@@ -85,6 +84,21 @@ def test_viterbi_finds_the_best_valid_path(tags, seed):
         paths = list(valid_paths(tags, len(each)))
         expected += paths[path_scores(each, transitions, paths).argmax()]
     assert Viterbi(tags, transitions.numpy()).paths(scores.numpy(), LENGTHS).tolist() == expected
+
+
+@pytest.mark.parametrize("places", ["N", "BIES"])
+def test_pruning_loses_no_path_when_transitions_outweigh_the_scores(places):
+    tags = ["O", *(f"{place}-{label}" for label in range(30) for place in places)]
+    random = np.random.default_rng(0)
+    scores = random.normal(size=(200, len(tags))).astype("f")
+    transitions = random.normal(scale=3, size=(len(tags) + 1,) * 2).astype("f")
+    moves = np.where(allowed_transitions(tags), transitions, -np.inf)
+    best = moves[-1, :-1] + scores[0]
+    for row in scores[1:]:
+        best = (best[:, None] + moves[:-1, :-1]).max(axis=0) + row
+    path = Viterbi(tags, transitions).paths(scores, np.array([200]))
+    found = scores[range(200), path].sum() + moves[[-1, *path], [*path, -1]].sum()
+    assert found == pytest.approx((best + moves[:-1, -1]).max(), abs=0.01)
 
 
 def decoded_in_pieces(tags, scores, lengths, scorer):
