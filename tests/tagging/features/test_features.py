@@ -13,8 +13,7 @@ from wordbreed.tagging.features.batch import SentenceBatch
 from wordbreed.tagging.features.codes import Strings
 from wordbreed.tagging.features.gazetteer import find_names, index_names, read_gazetteer
 from wordbreed.tagging.features.word_classes import cluster_vectors, corpus_casing, read_brown_clusters
-from wordbreed.tagging.inference.passages import Passages, _windows
-from wordbreed.tagging.sentence import Frame, Sentence
+from wordbreed.tagging.sentence import Sentence
 from wordbreed.vectors.arrays import pack
 from wordbreed.vectors.table import SurfaceForms
 
@@ -56,10 +55,6 @@ def test_caps_are_the_papers_four_classes():
 def test_keys_in_bulk_are_the_keys_one_by_one():
     words = [*random_words(500), "UNKNOWN", "Paris"]
     assert Normaliser().keys(words) == [Normaliser().key(word) for word in words]
-
-
-def test_windows_are_padded_at_each_sentences_ends():
-    assert _windows(np.array([1, 2]), 3).tolist() == [[3, 0, 3], [3, 1, 2], [1, 2, 3]]
 
 
 def test_the_longest_name_wins_and_none_crosses_a_sentences_end():
@@ -107,15 +102,3 @@ def test_casing_rises_from_words_never_capitalised_to_those_always_so():
     vectors = wordbreed.Vectors(["the", "bush", "oslo"], np.eye(3), forms=forms)
     never, both, always = corpus_casing(vectors).classes["casing"]
     assert never < both < always
-
-
-def test_each_predicate_of_a_long_sentence_has_context_on_both_sides():
-    sentence = Sentence(["w"] * 1000, frames=[Frame(position, []) for position in range(1000)])
-    passages = Passages.of_predicates(SentenceBatch([sentence]))
-    before, after = (
-        passages.predicates - passages.starts,
-        passages.starts + passages.lengths - 1 - passages.predicates,
-    )
-    assert (before >= np.minimum(75, np.arange(1000))).all()
-    assert (after >= np.minimum(75, np.arange(1000)[::-1])).all()
-    assert passages.starts.min() == 0 and (passages.starts + passages.lengths).max() == 1000

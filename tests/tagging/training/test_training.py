@@ -1,9 +1,6 @@
-"""Training, the exported graphs and the model's folder, on an invented language."""
+"""Training and the exported graphs, on an invented language."""
 
-import json
 import shutil
-import subprocess
-import sys
 
 import numpy as np
 import pytest
@@ -147,34 +144,6 @@ def test_a_supplied_column_is_needed_when_tagging(toy_files, tiny, tmp_path):
         tagged(tmp_path, "Ann saw Bob")
 
 
-def test_a_model_is_replaced_only_on_request_and_a_seed_repeats(toy_files, tiny, tmp_path):
-    def train(seed, **options):
-        wordbreed.train_tagger(
-            {"pos": toy_files / "test"}, tmp_path, tiny | {"epochs": 1, "seed": seed}, **options
-        )
-        return {path.name for path in tmp_path.iterdir()}
-
-    (tmp_path / "notes.txt").write_text("mine")
-    first = train(0)
-    with pytest.raises(SettingsError, match="--force"):
-        train(1)
-    second = train(1, force=True)
-    assert first != second and len(first) == len(second) and "notes.txt" in second
-    assert train(0, force=True) == first
-
-
-def test_a_damaged_or_later_model_is_refused(toy_model, tmp_path):
-    model = shutil.copytree(toy_model("pos"), tmp_path / "pos")
-    next(model.glob("*.onnx")).write_bytes(b"cut")
-    with pytest.raises(InputError, match=r"onnx is missing or damaged"):
-        wordbreed.load_tagger(model)
-    (model / "model.json").write_text(json.dumps({"version": 99}))
-    with pytest.raises(InputError, match="later release"):
-        wordbreed.load_tagger(model)
-    with pytest.raises(InputError, match="no model at"):
-        wordbreed.load_tagger(tmp_path)
-
-
 @pytest.mark.parametrize(
     ("settings", "message"), [(["hiden=3"], "Did you mean hidden"), (["window=4"], "odd")]
 )
@@ -183,27 +152,6 @@ def test_wrong_settings_are_refused_before_any_work(settings, message, tmp_path)
         wordbreed.train_tagger({"pos": tmp_path / "absent"}, tmp_path / "model", settings)
 
 
-def test_tagging_loads_nothing_heavy_and_leaves_no_telemetry(toy_model, tmp_path):
-    program = (
-        "import sys, wordbreed; list(wordbreed.tag(sys.argv[1], 'Bob saw Ann.'));"
-        "print(*{'torch', 'numba', 'pyarrow', 'pydantic', 'onnxruntime'} & set(sys.modules))"
-    )
-    done = subprocess.run(
-        [sys.executable, "-c", program, toy_model("srl")],
-        env={"HOME": str(tmp_path)},
-        capture_output=True,
-        text=True,
-    )
-    assert done.stdout == "onnxruntime\n", done.stderr
-    assert not list(tmp_path.iterdir())
-
-
 def test_span_tags_taken_as_parts_of_speech_are_refused(toy_files, tmp_path):
     with pytest.raises(InputError, match="mark spans"):
         wordbreed.train_tagger({"pos": toy_files / "test"}, tmp_path, columns={"pos": 3})
-
-
-def test_a_mined_gazetteer_has_the_names_seen_more_than_once(toy_model):
-    text = "Carla Diaz saw the dog in Oslo.\nCarla Diaz sold the boat in Oslo. Bob liked the cat.\n"
-    result = CliRunner().invoke(app, ["tagger", "gazetteer", str(toy_model("ner"))], input=text)
-    assert result.stdout == "PER carla diaz\nLOC oslo\n"

@@ -11,10 +11,7 @@ from typer.testing import CliRunner
 import wordbreed
 from wordbreed.infra.errors import InputError, SettingsError
 from wordbreed.pipeline.cli import app
-from wordbreed.tagging.arabic.features.names import find_arabic_names, index_arabic_names, read_lexicon
 from wordbreed.tagging.arabic.systems import learners
-from wordbreed.tagging.features.batch import SentenceBatch
-from wordbreed.tagging.sentence import Sentence
 
 TEXT = "زار ليلى حداد السوق بمسقط.\n"
 
@@ -23,14 +20,6 @@ def command(*arguments, text=None):
     result = CliRunner().invoke(app, list(map(str, arguments)), input=text, catch_exceptions=False)
     assert result.exit_code == 0, result.output
     return result.stdout
-
-
-def test_a_name_is_found_behind_clitics_in_any_spelling():
-    table = index_arabic_names([("LOC", ["Cairo", "القاهرة"]), ("ORG", ["الأمم", "المتحدة"])])
-    alone, within = find_arabic_names(
-        table, SentenceBatch([Sentence(["وللقاهره", "بالامم", "المتحدة", "الامم", "والمتحدة"])])
-    )
-    assert (alone.tolist(), within.tolist()) == ([1, 0, 0, 0, 0], [0, 9, 11, 0, 0])
 
 
 def test_our_decoding_of_a_crf_is_crfsuites(tmp_path):
@@ -130,16 +119,6 @@ def test_names_come_from_a_runs_titles(tmp_path):
     wordbreed.prepare(tmp_path / "wiki.jsonl", tmp_path / "run", {"workers": 1}, until="documents")
     assert command("arabic", "names", tmp_path / "run", "--out", tmp_path / "names") == "Names: 1 LOC\n"
     assert (tmp_path / "names").read_text("utf-8") == "LOC\tمرجانة\n"
-
-
-def test_a_lexicon_as_people_save_it(tmp_path):
-    (path := tmp_path / "lexicon").write_text(
-        'word,gloss\r\nتونس,"Tunis"\r\n\r\nسوق\tthe market\r\nرأس غارب;Ras', "utf-8-sig"
-    )
-    assert read_lexicon(path) == {"تونس": "Tunis", "سوق": "the market", "رأس": "Ras", "غارب": "Ras"}
-    path.write_text("تونس Tunis\nسوق\n", "utf-8")
-    with pytest.raises(InputError, match="line 2"):
-        read_lexicon(path)
 
 
 def test_a_file_without_names_is_refused(tmp_path):

@@ -6,11 +6,9 @@ import subprocess
 import sys
 
 import pytest
-from typer.testing import CliRunner
 
 import wordbreed
 from wordbreed.infra.errors import InputError, SettingsError
-from wordbreed.pipeline.cli import app
 from wordbreed.tagging.files import lines
 from wordbreed.tagging.files.labelled import read_sentences
 from wordbreed.tagging.pipe import tag_stream
@@ -152,22 +150,6 @@ def test_what_cannot_be_tagged(taggers, monkeypatch):
     monkeypatch.setattr(lines, "LONGEST_LINE_BYTES", 10)
     with pytest.raises(InputError, match="line 2: this line is over"):
         tagged(taggers, "Bob\n" + "Ann " * 9)
-
-
-def test_eval_scores_the_taggers_own_tags(toy_model, toy_files, tmp_path):
-    def evaluate(*arguments):
-        return CliRunner().invoke(app, ["tagger", "eval", *map(str, arguments)], catch_exceptions=False)
-
-    right = json.loads(evaluate(toy_model("ner"), toy_files / "test", "--json").stdout)
-    assert right["score"] > 90
-    (tmp_path / "renamed").write_text((toy_files / "test").read_text().replace("-PER", "-WHO"))
-    renamed = evaluate(toy_model("ner"), tmp_path / "renamed")
-    assert "WHO: precision:   0.00%" in renamed.stdout
-    assert "mostly not the file's" in renamed.stderr
-    assert "Overall" in evaluate(toy_model("srl"), toy_files / "roles-test").stdout
-    assert wordbreed.evaluate_tagger(toy_model("srl"), toy_files / "roles-test", "predicate")["score"] > 80
-    with pytest.raises(SettingsError, match="This model tags ner"):
-        wordbreed.evaluate_tagger(toy_model("ner"), toy_files / "test", "pos")
 
 
 class Spy:

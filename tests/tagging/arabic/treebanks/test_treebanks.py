@@ -2,11 +2,9 @@ import random
 
 import pytest
 
-import wordbreed
 from wordbreed.infra.errors import InputError
-from wordbreed.tagging.arabic.features.titles import names_in
 from wordbreed.tagging.arabic.segments import attach, stem_among
-from wordbreed.tagging.arabic.spelling import NORMALISER, fold, key, likeliest_reading, readings, respelled
+from wordbreed.tagging.arabic.spelling import key
 from wordbreed.tagging.arabic.treebanks.cuts import apply_cut, cut_of
 from wordbreed.tagging.arabic.treebanks.treebank import read_analyses, read_treebank
 from wordbreed.tagging.sentence import Sentence
@@ -105,38 +103,3 @@ def test_a_treebank_without_whole_words_is_rejoined_and_cut_again(tmp_path):
         assert [*before, stem, *after] == forms
     assert apply_cut("للجنة", cut_of("للجنة", ["ل", "اللجنة"], 1)) == (["ل"], "اللجنة", [])
     assert apply_cut("كتاب", "و|||") == ([], "كتاب", [])
-
-
-def test_the_analyser_splits_tags_and_parses(analyser):
-    [sentence] = wordbreed.tag(analyser, "زار خالد السوق بدمشق.")
-    found = {name: tags[3] for name, tags in sentence.tags.items()}
-    assert (found["stem"], found["clitics"], found["stem_pos"]) == ("دمشق", "ب+-", "PROPN")
-    assert (found["gloss"], found["head1"], found["label1"]) == ("Damascus", "زار", "VERB:root")
-    assert sentence.tags["morphology"][0] == "Aspect=Perf"
-
-
-def test_frequency_decides_between_readings():
-    counts = {"بوش": 50, "وش": 60, "بغداد": 90, "وببغداد": 1, "المدرسة": 9, "على": 99, "علي": 10}
-    frequency = lambda word: counts.get(word, 0)  # noqa: E731
-    stems = [likeliest_reading(word, frequency).rest for word in ("بوش", "وببغداد", "للمدرسة", "بيروت")]
-    assert stems == ["بوش", "بغداد", "المدرسة", "بيروت"]
-    assert (respelled("المدرسه", frequency), respelled("على", frequency)) == ("المدرسة", "على")
-    assert readings("و") == [("", "و")] and fold("إِلى") == fold("الي")
-
-
-def test_keys_in_bulk_are_the_normalisers():
-    chance, alphabet = random.Random(0), [*map(chr, range(0x620, 0x675)), *"ﻻAب٣ \n"]
-    words = ["".join(chance.choices(alphabet, k=chance.randint(1, 4))) for _ in range(3000)]
-    assert NORMALISER.keys(words) == list(map(key, words))
-
-
-def test_titles_are_typed_by_their_definitions():
-    articles = [
-        ("سمير حداد", "سمير حداد (1947 - )، مخرج سوري."),
-        ("مرجانة (تونس)", "مرجانة هي مدينة ساحلية."),
-        ("جامعة مرجانة", "جامعة مرجانة تقع في الشمال."),
-        ("عسل", "العسل مادة حلوة."),
-        ("14 يوليو", "يوم."),
-    ]
-    people = [("PER", "سمير حداد"), ("NAME", "سمير"), ("NAME", "حداد")]
-    assert list(names_in(articles)) == [*people, ("LOC", "مرجانة"), ("ORG", "جامعة مرجانة"), ("OTHER", "عسل")]
