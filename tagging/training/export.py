@@ -104,8 +104,6 @@ class _Translator(fx.Interpreter):
                 return self.linear(layer, rows, *windows)
             case nn.LSTM() as lstm, steps:
                 return self.lstm(lstm, steps), None
-            case nn.Dropout(), rows:
-                return rows
             case layers.gather, rows, indices:
                 return self.add("Gather", rows, indices)
             case layers.padded, rows, *fill:

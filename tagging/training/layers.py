@@ -26,6 +26,26 @@ def padded(rows: Tensor, fill: float = 0.0) -> Tensor:
     return functional.pad(rows, (0, 0, 0, 1), value=fill)
 
 
+class Dropout(nn.Module):
+    """Cuts its masks from one drawn in advance, at random offsets, so they are not wholly independent.
+
+    On a CPU torch's own takes twenty times as long, which is a sixth of training, and dev scores are alike.
+    """
+
+    def __init__(self, share: float) -> None:
+        super().__init__()
+        self.share, self.mask = share, torch.zeros(0)
+
+    def forward(self, rows: Tensor) -> Tensor:
+        if not (self.training and self.share):
+            return rows
+        size = rows.numel()
+        if len(self.mask) < 2 * size:
+            self.mask = functional.dropout(torch.ones(3 * size, device=rows.device), self.share)
+        start = int(torch.randint(len(self.mask) - size, ()))
+        return rows * self.mask[start : start + size].view_as(rows).to(rows.dtype)
+
+
 class BothWays(nn.Module):
     """A bidirectional LSTM. Each way reads its own grid, so that padding always comes last."""
 

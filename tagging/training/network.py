@@ -14,7 +14,7 @@ from ..features.encoder import Encoder
 from ..sentence import ROLES
 from ..settings import TaggerSettings
 from .examples import Examples
-from .layers import BothWays, Linear, gather, max_over_positions, padded
+from .layers import BothWays, Dropout, Linear, gather, max_over_positions, padded
 
 InputTensors = Mapping[str, Tensor]
 RANDOM_DIMENSIONS = 50
@@ -54,7 +54,7 @@ class LookUp(nn.Module):
 class WordLayers(nn.Module):
     def __init__(self, encoder: Encoder, settings: TaggerSettings) -> None:
         super().__init__()
-        self.look_up, self.dropout = LookUp(encoder, settings), nn.Dropout(settings.dropout)
+        self.look_up, self.dropout = LookUp(encoder, settings), Dropout(settings.dropout)
         self.mix = Linear(self.look_up.width, settings.mix) if settings.mix else None
         narrow = settings.mix or self.look_up.width
         self.padding = nn.Parameter(torch.zeros(1, narrow))
@@ -112,7 +112,7 @@ class MaxHead(nn.Module):
         width = words.width
         self.to_predicate, self.to_word = Distances(width, settings), Distances(width, settings)
         self.hidden, self.output = Linear(width, settings.role_hidden), Linear(settings.role_hidden, tags)
-        self.dropout = nn.Dropout(settings.dropout)
+        self.dropout = Dropout(settings.dropout)
 
     def forward(self, words: WordLayers, rows: Tensor, batch: InputTensors) -> Tensor:
         rows = gather(rows, batch["words"]) + self.to_predicate(batch["words"] - batch["predicates"])
@@ -134,7 +134,7 @@ class RecurrentHead(nn.Module):
         width = words.width
         units = settings.role_hidden
         self.word, self.predicate = Linear(width, units), Linear(width, units)
-        self.to_predicate, self.dropout = Distances(units, settings), nn.Dropout(settings.dropout)
+        self.to_predicate, self.dropout = Distances(units, settings), Dropout(settings.dropout)
         self.lstms = nn.ModuleList(BothWays(units, units) for _ in range(settings.role_layers))
         self.joins = nn.ModuleList(Linear(2 * units, units) for _ in range(settings.role_layers))
         self.lexical, self.output = Linear(words.look_up.width, units), Linear(units, tags)

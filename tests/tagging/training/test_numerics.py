@@ -7,7 +7,7 @@ from tag_paths import LENGTHS, TAG_SETS, path_scores, random_problem, valid_path
 
 from wordbreed.tagging.inference.passages import ROLE_CONTEXT, _grid
 from wordbreed.tagging.inference.viterbi import allowed_transitions
-from wordbreed.tagging.training.layers import MOST_POSITIONS, BothWays, max_over_positions
+from wordbreed.tagging.training.layers import MOST_POSITIONS, BothWays, Dropout, max_over_positions
 from wordbreed.tagging.training.losses import sentence_loss
 
 
@@ -76,3 +76,12 @@ def test_the_two_lstms_equal_torchs_bidirectional_one_on_each_sentence_alone():
     rows = torch.randn(LENGTHS.sum(), 4)
     expected = torch.cat([reference(each)[0] for each in rows.split(LENGTHS.tolist())])
     torch.testing.assert_close(layer(rows, *map(torch.tensor, _grid(LENGTHS))), expected)
+
+
+def test_dropout_drops_each_unit_as_often_and_keeps_the_type_that_autocast_gives():
+    torch.manual_seed(0)
+    dropout, rows = Dropout(0.5), torch.ones(100, 20, dtype=torch.float16)
+    draws = torch.stack([dropout(rows) for _ in range(500)])
+    assert draws.dtype == torch.float16 and set(draws.unique().tolist()) == {0, 2}
+    assert (draws.float().mean(0) - 1).abs().max() < 0.25
+    assert dropout.eval()(rows) is rows
