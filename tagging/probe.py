@@ -100,4 +100,4 @@ def _split(sentences: Sequence[Sentence]) -> tuple[list[Sentence], list[Sentence
     runs = in_runs(sentences, count=60, longest=40)
     share = min(MOST_WORDS / sum(len(each.words) for each in sentences), 1)
     count = max(round(share * len(runs)), PARTS)
-    return split_dev([runs[index * len(runs) // count] for index in range(count)], 1 / PARTS, shift=PARTS - 1)
+    return split_dev([runs[index * len(runs) // count] for index in range(count)], range(0, count, PARTS))

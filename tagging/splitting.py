@@ -1,6 +1,6 @@
 """Holding out dev data. Neighbouring sentences share their named entities, so they stay together in runs."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from .sentence import Sentence
 
@@ -13,13 +13,10 @@ def in_runs(sentences: Sequence[Sentence], count: int, longest: int) -> list[Run
     return [sentences[start : start + size] for start in range(0, len(sentences), size)]
 
 
-def split_dev(runs: Sequence[Run], share: float, shift: int = 0) -> tuple[list[Sentence], list[Sentence]]:
-    """Return train and dev. Dev is `share` of the runs, evenly spaced, and at least one.
-
-    It has the last run of each stretch, or that `shift` places earlier.
-    """
-    held = {at for at in range(len(runs)) if int((at + shift + 1) * share) > int((at + shift) * share)}
+def split_dev(runs: Sequence[Run], held_out: Iterable[int]) -> tuple[list[Sentence], list[Sentence]]:
+    """Join the runs into train and dev. Dev has those at the places `held_out`, or else the last."""
+    held = set(held_out) or {len(runs) - 1}
     train, dev = list[Sentence](), list[Sentence]()
-    for at, run in enumerate(runs):
-        (dev if at in (held or {len(runs) - 1}) else train).extend(run)
+    for place, run in enumerate(runs):
+        (dev if place in held else train).extend(run)
     return train, dev

@@ -80,7 +80,9 @@ def _split(
     task: str, train: Sequence[Sentence], dev: Sequence[Sentence] | None, settings: TaggerSettings
 ) -> list[Sequence[Sentence]]:
     if dev is None:
-        train, dev = split_dev(in_runs(train, count=200, longest=20), settings.dev_share)
+        runs = in_runs(train, count=200, longest=20)
+        count = round(len(runs) * settings.dev_share)
+        train, dev = split_dev(runs, np.linspace(len(runs) - 1, 0, count, endpoint=False, dtype=int))
     if not dev or not any(each.frames if task == ROLES else each.words for each in train):
         raise InputError(f"There is too little labelled text to train `{task}`. Give at least two sentences.")
     return [train, dev]

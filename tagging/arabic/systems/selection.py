@@ -37,7 +37,9 @@ class ClassifierTrials:
         self, train: Sequence[Sentence], dev: Sequence[Sentence] | None, features: Features, dev_share: float
     ) -> None:
         if not dev:  # long runs, since entities that dev shares with train would hide what the lists add
-            train, dev = split_dev(in_runs(train, count=40, longest=100), dev_share)
+            runs = in_runs(train, count=40, longest=100)
+            held = (at for at in range(len(runs)) if int((at + 1) * dev_share) > int(at * dev_share))
+            train, dev = split_dev(runs, held)
         self.features, self.batch = features, SentenceBatch([*train, *dev])
         self.sentences, self.tokens = len(train), sum(len(each.words) for each in train)
         self.vocabularies: dict[str, dict[str, CodeTable]] = {}
