@@ -72,8 +72,10 @@ def _job(
         request = resolve(goal, inputs, out, overrides, options)
         store, settings, manifest = request.store, request.settings, guards.admit(request)
         probe = open_probe(settings.probe, manifest.settings) if request.command else None
-        ray = options.get("ray")
-        with open_runner(store, settings.workers, ray, settings.cluster, here=goal == "train") as runner:
+        ray, threads = options.get("ray"), settings.train.threads
+        with open_runner(
+            store, settings.workers, ray, settings.cluster, threads, here=goal == "train"
+        ) as runner:
             if request.command:
                 place(settings.train, request.variants, runner)  # fails at once if there is no such hardware
             if options.get("dry_run"):

@@ -28,7 +28,7 @@ LONGEST_WORD = 100  # characters
 
 
 @dataclass(frozen=True)
-class Batch:
+class ShardText:
     """Consecutive parts that are treated alike. It becomes one shard."""
 
     parts: list[Record]
@@ -44,7 +44,7 @@ class Batch:
 
 def batches(
     parts: list[Record], sources: list[Record], additions: Sequence[Sequence[int]]
-) -> Iterator[Batch]:
+) -> Iterator[ShardText]:
     def treatment(part: Record) -> tuple[float, bool, tuple[bool, ...]]:
         source = sources[part["source"]]
         return source["weight"], source["tokenised"], tuple(part["source"] in chosen for chosen in additions)
@@ -56,10 +56,10 @@ def batches(
         count += count % 2 if count > 1 else 0  # an odd one would leave one of two workers idle
         places = (np.cumsum(sizes) - sizes / 2) * count // sizes.sum()  # batches of nearly one size
         for place in np.unique(places):
-            yield Batch([run[index] for index in np.flatnonzero(places == place)], *alike)
+            yield ShardText([run[index] for index in np.flatnonzero(places == place)], *alike)
 
 
-def count(task: Task, stem: str, batch: Batch, held_out: str, text: TextSettings) -> Record:
+def count(task: Task, stem: str, batch: ShardText, held_out: str, text: TextSettings) -> Record:
     held: list[bytes] = []
     training = split_texts(task.store, batch.parts, held_out, held)
     tokens = tokenise(training, Normaliser(text), tokenised=batch.tokenised)

@@ -22,7 +22,7 @@ from ..settings import LEAST_PIECES, DictionarySettings
 from ..sources.finding import select
 from ..text.normaliser import Normaliser
 from ..text.settings import TextSettings
-from .counting import Batch, Wanted, batches, bucket_shares, count, merge
+from .counting import ShardText, Wanted, batches, bucket_shares, count, merge
 from .dictionary import choose_words, keys_wanted, read_word_list, write_surfaces
 from .held_out import choose_held_out, split_texts
 from .prepared import UNKNOWN, Corpus
@@ -182,7 +182,7 @@ def token_lines(store: Store, corpus: Record) -> Iterator[bytes]:
         yield from _lines(store, batch, corpus["held_out"], normaliser)
 
 
-def _lines(store: Store, batch: Batch, held_out: str, normaliser: Normaliser) -> Iterator[bytes]:
+def _lines(store: Store, batch: ShardText, held_out: str, normaliser: Normaliser) -> Iterator[bytes]:
     tokens = tokenise(split_texts(store, batch.parts, held_out, []), normaliser, tokenised=batch.tokenised)
     keys = pa.concat_arrays([pa.array(["\n"], pa.large_string()), *tokens.forms["key"].chunks])
     text = tokens.ids()

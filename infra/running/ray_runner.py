@@ -273,15 +273,16 @@ def open_runner(
     workers: int = 0,
     address: str | None = None,
     settings: ClusterSettings | None = None,
+    threads: int = 0,
     *,
     here: bool = False,
 ) -> Iterator[Runner]:
     """A runner on the cluster at `address`, or on `workers` cores here (0: all of them).
 
-    With `here`, or one core, units run in this process, and no Ray is started.
+    With `here`, or one core, units run in this process, and no Ray is started. One may still have `threads`.
     """
     if here or (not address and (workers or this_machine().cpus) == 1):
-        yield Runner(store, min(workers, this_machine().cpus))
+        yield Runner(store, min(workers and max(workers, threads), this_machine().cpus))
         return
     runner = RayRunner(store, address, workers, settings or ClusterSettings())
     with runner.cleanup:

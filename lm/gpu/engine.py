@@ -8,7 +8,7 @@ from ..model.engine import Exchange
 from ..model.settings import TrainSettings
 from ..model.state import Floats, Weights
 from ..sampling.sampler import Distribution
-from .network import Network
+from .network import GpuNetwork
 from .sampler import GpuSampler
 from .step import Step
 
@@ -26,7 +26,7 @@ class GpuEngine:
     ) -> None:
         """The device is `cpu` under Triton's interpreter."""
         self.settings, self.device, self.exchange = settings, device, exchange
-        self.net = Network(weights, device)
+        self.net = GpuNetwork(weights, device)
         self._steps: dict[tuple[int, int, int], Step] = {}
 
     def weights(self) -> Weights:

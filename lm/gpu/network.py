@@ -13,7 +13,7 @@ from .layer import COPIES, HOT_WORDS
 ALIGNMENT = 16  # Triton reads several numbers at once only where it knows that a size is a multiple of this
 
 
-class Network:
+class GpuNetwork:
     def __init__(self, weights: Weights, device: str) -> None:
         self.shape = shape = weights.shape
         self.dimensions, self.hidden = (

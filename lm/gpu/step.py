@@ -14,7 +14,7 @@ from triton import cdiv, next_power_of_2
 from ..model.engine import Exchange
 from ..model.settings import TrainSettings
 from . import layer, streams
-from .network import Network
+from .network import GpuNetwork
 from .pairs import rank
 from .update import CELLS, update_dense, update_rows
 
@@ -31,7 +31,7 @@ def warps(cells: int) -> int:
 class Step:
     def __init__(
         self,
-        net: Network,
+        net: GpuNetwork,
         settings: TrainSettings,
         batch: int,
         groups: int,

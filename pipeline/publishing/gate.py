@@ -6,7 +6,7 @@ subject may have changed, but it must keep `publish.least_skill` of the skill.
 """
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -28,7 +28,8 @@ from ...vectors.layout import CARD, CARD_FORMAT, read_latest
 from ..probing import RoundProbe
 from ..settings.schema import PublishSettings
 
-CHANCE = 1.0
+CHANCE, CLEARLY_BETTER = 1.0, 0.5
+NEGLIGIBLE = 0.005  # of loss: what two seeds of one training differ by, which pairing does not see
 ON_CPU = TrainSettings(device="cpu", threads=1)
 MOST_LIKE_SHUFFLED, WINDOWS_IN_A_STRETCH = 0.25, 200
 LEAST_CONTRAST = 0.1  # a network that has hardly learnt word order cannot judge it
@@ -37,14 +38,19 @@ LEAST_COUNT_IN_SAMPLE = 20  # a rarer word could identify someone, and is stored
 
 def check_better_than_chance(corpus: Corpus, weights: Weights, train: TrainSettings, loss: float) -> None:
     """Fail unless the network ranks held-out text better than chance, at least against its own noise."""
-    if loss < CHANCE:
+    if loss < CLEARLY_BETTER:
         return
     own = ValidationSet.of(
         corpus.validation(), corpus.counts(corpus.sizes[-1]), train.subsample, train.noise_power
     )
-    if not np.mean(own.losses(open_engine(weights, ON_CPU), weights.shape.window)) < CHANCE:
+    # Chance is a little under 1 in a small dictionary, since a negative that is the true word costs nothing.
+    blind = replace(weights, output=np.zeros_like(weights.output))
+    gain, error = paired_difference(
+        *(own.losses(open_engine(each, ON_CPU), weights.shape.window) for each in (blind, weights))
+    )
+    if not gain > STANDARD_ERRORS * error:
         raise WordbreedError(
-            f"Training failed: the held-out loss is {loss:.4g}, where chance is 1, so nothing was exported. "
+            f"Training failed: the held-out loss is {loss:.4g}, no better than chance. Nothing was exported. "
             "Lower train.vector_rate and train.dense_rate, or train on more text, and add --force."
         )
 
@@ -106,7 +112,7 @@ class Gate:
             self._new_text.losses(open_engine(each, ON_CPU), each.shape.window) for each in (new, self._old)
         ]
         difference, error = paired_difference(*losses)
-        if difference > STANDARD_ERRORS * error:
+        if difference > STANDARD_ERRORS * error + NEGLIGIBLE:
             raise self._refusal(
                 f"their held-out loss is {np.mean(losses[0]):.4f}, and the published ones' is "
                 f"{np.mean(losses[1]):.4f}. Check the input, or train for longer"

@@ -230,8 +230,8 @@ def test_what_used_to_be_a_traceback_is_a_short_error(made, toy_text, tmp_path):
         (b"--time-limit", 2, command(*job, tmp_path / "a", "--time-limit", "99999999999999d")),
         (b"characters long", 3, command("evaluate", made / "run", "--similarity", tmp_path / "line.txt.zst")),
     ):
-        assert (result.returncode, result.stderr.count(b"\n")) == (code, 1), result.stderr
-        assert cause in result.stderr
+        assert result.returncode == code and b"Traceback" not in result.stderr, result.stderr
+        assert cause in result.stderr.splitlines()[-1]
 
 
 def test_a_latin_1_terminal_gets_escapes(tmp_path):

@@ -158,8 +158,8 @@ def test_force_covers_only_its_own_job(toy_text, settings, tmp_path):
 def test_a_ruined_training_fails_and_pushes_nothing_out(toy_text, settings, tmp_path):
     run, published = tmp_path / "run", tmp_path / "published"
     before = Path(wordbreed.run(toy_text, run, settings)["vectors"]).read_bytes()
-    with pytest.raises(WordbreedError, match="chance is 1"):
-        wordbreed.train(run, {"train.dense_rate": 30}, force=True, publish=published)
+    with pytest.raises(WordbreedError, match="no better than chance"):
+        wordbreed.train(run, {"train.dense_rate": 1e4}, force=True, publish=published)
     assert wordbreed.status(run)["state"] == "failed" and not published.exists()
     assert Path(wordbreed.breed(run)["vectors"]).read_bytes() == before
 

@@ -38,7 +38,12 @@ def test_one_command_serves_three_months(toy_writer, toy_settings, tmp_path, req
 
     def month(number):
         options = {"period": "month", "day": date(2027, number, 1), "publish": published.uri}
-        return wordbreed.run(tmp_path / "dump.txt", runs.uri, toy_settings | {"publish.keep": 2}, **options)
+        return wordbreed.run(
+            tmp_path / "dump.txt",
+            runs.uri,
+            toy_settings | {"publish.keep": 2},
+            **options,
+        )
 
     for number in (1, 2, 3):
         toy_writer(tmp_path / "dump.txt", documents=200 + 50 * number, extra=animals[:number])
