@@ -7,13 +7,61 @@ training/<fingerprint>/round-0003/2-<sum>.safetensors   its checkpoint, kept whi
 
 from collections.abc import Iterable, Iterator
 from itertools import count
+from typing import Literal, NotRequired, TypedDict
 
 from ..infra.records import Record, RecordFormat
 from ..infra.storage.store import Store
 
 VERSION = 1
-ROUND_FORMAT = RecordFormat(VERSION, ("number", "dictionary", "candidates", "winners"))
 MERGED = "merged"
+ROUND_FORMAT = RecordFormat(VERSION, ("number", "dictionary", "candidates", "winners"))
+
+
+class Outcome(TypedDict):
+    """What a variant's unit of work returns."""
+
+    loss: float | None
+    """None if it diverged, and then it has no `file` or `parts`."""
+    file: NotRequired[str]
+    parts: NotRequired[list[float]]
+    """The loss on each part of the held-out text. A round's record leaves them out."""
+    curve: list[float]
+    windows: int
+    seconds: float
+    started: float
+    finished: float
+    engine: NotRequired[str]
+    fallback: NotRequired[str | None]
+    processes: NotRequired[int]
+
+
+class Candidate(Outcome):
+    name: str
+    kind: Literal["unchanged", "mutated", "merged"]
+    """Only the first releases merged siblings, whose names are then in `sources`."""
+    sources: NotRequired[list[str]]
+    parent: str | None
+    genes: Record
+    difference: float | None
+    """From the unchanged child's loss, as is `standard_error`."""
+    standard_error: float | None
+
+
+class FinishedRound(TypedDict):
+    version: int
+    number: int
+    dictionary: int
+    """Its words."""
+    device: str
+    hardware: NotRequired[str]
+    fallback: NotRequired[str | None]
+    candidates: list[Candidate]
+    winners: list[str]
+    stride: float
+    """Of the learning rates, for the next round."""
+    neighbours: list[list[str]]
+    started: float
+    finished: float
 
 
 def training_folder(fingerprint: str) -> str:

@@ -21,6 +21,7 @@ from ..lm.model.settings import ModelSettings, TrainSettings
 from ..lm.timing import time_steps
 
 MOST_ON_ONE_GPU = 8
+MOST_CORES_FOR_A_GPU = 4  # which read the text and sweep the n-grams
 CUDA_CONTEXT_BYTES = 600 << 20  # that each process takes beside its tensors
 ROOM_TO_GROW = 2  # for larger bred shapes, blocks of text and validation
 LEAST_WINDOWS_FOR_A_THREAD = 1024  # of a batch
@@ -81,7 +82,10 @@ def place(
     if _gpus(nodes) and train.device != "cpu":
         sharing = min(math.ceil(at_once / _gpus(nodes)), most_on_gpu)
         # Ray counts in ten-thousandths, and three thirds must fit on one GPU.
-        cpus, gpus = 1, math.floor(1e4 / sharing) / 1e4
+        spare = min(
+            node.cpus // max(int(node.gpus * sharing), 1) for node in nodes if node.gpus and node.cpus
+        )
+        cpus, gpus = min(max(spare, 1), MOST_CORES_FOR_A_GPU), math.floor(1e4 / sharing) / 1e4
     else:
         cpus, gpus = _threads(train, variants, at_once, nodes, runner.can_grow), 0.0
     slots = min(sum(node.room(cpus, gpus) for node in nodes), runner.most_at_once)
@@ -119,12 +123,13 @@ class Placer:
 
     runner: Runner
     shape: ModelSettings
-    train: TrainSettings
     rows: int
-    _speeds: dict[tuple[str, int, int], float] = field(default_factory=dict)
+    train: TrainSettings
+    _speeds: dict[tuple[str, int, int, int], float] = field(default_factory=dict)
 
-    def place(self, variants: int, windows: float) -> Placement:
+    def place(self, variants: int, batch: int, windows: float) -> Placement:
         """Place this many variants, each of which is to train on this many windows."""
+        self.train = replace(self.train, batch=batch)
         best = placement = self._on_the_faster_device(variants)
         while best.members < placement.most_members:
             larger = replace(best, members=min(2 * best.members, placement.most_members))
@@ -155,7 +160,7 @@ class Placer:
 
     def _speed(self, placement: Placement) -> float:
         """One variant's windows a second."""
-        key = placement.device, placement.cpus, placement.members
+        key = placement.device, placement.cpus, placement.members, self.train.batch
         if key not in self._speeds:
             train = replace(self.train, device=placement.device, threads=placement.cpus)
             unit = Unit(

@@ -5,7 +5,9 @@ from dataclasses import dataclass, field
 from ..infra.errors import require
 
 RATES = ("vector_rate", "dense_rate")
+DECAYS = ("ngram_decay", "vector_decay")
 SIZES = ("window", "hidden", "dimensions")
+GENES = RATES + DECAYS + SIZES
 
 
 @dataclass(frozen=True)
@@ -14,12 +16,10 @@ class BreedingSettings:
     """Variants trained side by side in each round."""
     winners: int = 1
     """How many of a round's best become the next round's parents."""
-    rounds: int = 10
-    """Rounds, each with an equal share of `train.windows`."""
-    merge: bool = True
-    """Merge the updates of the best variant and its siblings into one more candidate."""
+    rounds: int = 0
+    """Rounds, each with an equal share of `train.windows`. 0 follows the curriculum, with short searches."""
     space: dict[str, tuple[float, float]] = field(default_factory=dict)
-    """What varies, each with `[low, high]`. Empty means both rates, the window and the hidden size."""
+    """What varies, each with `[low, high]`. Empty means all but the dimensions."""
     watch: tuple[str, ...] = ()
     """Words whose neighbours are recorded after each round. Empty means a few from the dictionary."""
 
@@ -28,10 +28,9 @@ class BreedingSettings:
         require(
             1 <= self.winners <= self.variants, "breeding.winners", self.winners, "use 1 to breeding.variants"
         )
-        require(1 <= self.rounds <= 9999, "breeding.rounds", self.rounds, "use 1 to 9999")
+        require(0 <= self.rounds <= 9999, "breeding.rounds", self.rounds, "use 0 to 9999")
         for name, (low, high) in self.space.items():
             setting = f"breeding.space.{name}"
-            require(
-                name in RATES + SIZES, setting, [low, high], f"only {', '.join(RATES + SIZES)} can be bred"
-            )
-            require(0 < low <= high < 1e9, setting, [low, high], "give [low, high], both above 0")
+            require(name in GENES, setting, [low, high], f"only {', '.join(GENES)} can be bred")
+            valid = (low > 0 or (low == 0 and name in DECAYS)) and low <= high < 1e9
+            require(valid, setting, [low, high], "give [low, high], both above 0")

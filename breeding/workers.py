@@ -2,8 +2,8 @@
 
 import json
 import time
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,19 +12,30 @@ from ..infra.records import Record
 from ..infra.running.groups import joined
 from ..infra.running.runner import Advance, Checkpoint, Event, Finished, Notice, Task
 from ..infra.storage.store import Store
-from ..lm.budget import windows_in_pass
-from ..lm.engines import explaining_gpu_memory, open_engine
-from ..lm.model.reshaping import merge, resize, respell
-from ..lm.model.state import Position, State, first_weights, load_state
+from ..lm.engines import explaining_gpu_memory
+from ..lm.model.reshaping import resize, respell
+from ..lm.model.state import Floats, Position, State, first_weights, load_state
+from ..lm.spelling import RARE_COUNT, Spelling
 from ..lm.trainer import Trainer
-from ..lm.validation import ValidationSet
 from .genes import Genes
-from .plan import Plan
+from .plan import Origin, Plan
+from .schedule import Round
 
 CURVE_POINTS = 10
-SHORT_RUN_STEPS = 5000
-USEFUL_READINGS = 2
 SECONDS_BETWEEN_REPORTS = 1.0
+
+
+@dataclass(frozen=True)
+class Assignment:
+    """One variant's work in one round."""
+
+    name: str
+    plan: Plan
+    round: Round
+    genes: Genes
+    parent: str
+    """The checkpoint that it starts from."""
+    checkpoint_seconds: float
 
 
 def _save(store: Store, stem: str, state: State) -> str:
@@ -33,54 +44,69 @@ def _save(store: Store, stem: str, state: State) -> str:
     return draft.name
 
 
-def found_lineage(task: Task, name: str, plan: Plan) -> Record:
-    """The state that the first round starts from."""
-    corpus, random, train = Corpus(task.store, plan.corpus), plan.random(0), plan.train
-    state = State(first_weights(corpus.sizes[-1], plan.model, train.first_scale, random, train.damping))
-    if train.optimiser == "adaptive" and train.windows < SHORT_RUN_STEPS * train.batch:
-        # While its units are linear, the network cannot relate a centre to its context, and a short run
-        # would end before they have grown as far as HardTanh's bends. So they start there.
-        state.weights.bias[0] = np.sign(state.weights.bias[0])
+def initialise(task: Task, name: str, plan: Plan) -> Record:
+    """Make the state that the first round starts from."""
+    corpus, train = Corpus(task.store, plan.corpus), plan.train
     if plan.origin:
-        earlier = load_state(task.store, plan.origin.checkpoint)
-        old_words = json.loads(task.store.fetch_verified(plan.origin.words).read_bytes())
-        weights = resize(respell(earlier.weights, old_words, corpus.words, random), plan.model, random)
-        # AdaGrad starts afresh with the schedule, or each month would learn less than the last.
-        state = State(replace(weights, squares=state.weights.squares), Position(steps=earlier.position.steps))
-    return {"file": _save(task.store, name, state)}
+        return {"file": _save(task.store, name, _continued(corpus, plan, plan.origin))}
+    weights = first_weights(corpus.sizes[0], plan.model, train.first_scale, plan.random(0), train.damping)
+    if train.optimiser == "adaptive":
+        # While its units are linear, the network cannot relate a centre to its context, and it takes many
+        # steps for their sums to reach 1 or -1, where HardTanh bends. So they start there.
+        weights.bias[0] = np.sign(weights.bias[0])
+    return {"file": _save(task.store, name, State(weights))}
 
 
-def train_variant(
-    task: Task, name: str, plan: Plan, number: int, variant: int, genes: Genes, parent: str, save_every: float
-) -> Iterator[Event]:
-    with explaining_gpu_memory(), joined(task.member, plan.train.device):
-        yield from _train(task, name, plan, number, variant, genes, parent, save_every)
+def _continued(corpus: Corpus, plan: Plan, origin: Origin) -> State:
+    """An earlier run's network, with this run's words. New words start from their spelling."""
+    earlier, random = load_state(corpus.store, origin.checkpoint), plan.random(0)
+    old_words = json.loads(corpus.store.fetch_verified(origin.words).read_bytes())
+    weights = resize(respell(earlier.weights, old_words, corpus.words, random), plan.model, random)
+    # AdaGrad starts afresh with the schedule, or each month would learn less than the last.
+    weights.squares[:] = plan.train.damping
+    state = State(weights, Position(steps=earlier.position.steps))
+    if not plan.train.ngrams:
+        return state
+    old_counts = dict(zip(old_words, _counts(earlier).tolist(), strict=True))
+    known = np.array([word in old_counts for word in corpus.words])
+    counts = corpus.counts(len(known)) + [old_counts.get(word, 0) for word in corpus.words]
+    spelling = Spelling.fitted(corpus.words, weights.table, counts.astype(np.float32), known, 1)
+    return replace(state, ngrams=spelling.rows())
 
 
-def _train(
-    task: Task, name: str, plan: Plan, number: int, variant: int, genes: Genes, parent: str, save_every: float
-) -> Iterator[Event]:
-    stretch = plan.stretch(number, variant, genes)
+def _counts(state: State) -> Floats:
+    """How often a model met each word. One without n-grams kept no counts, but AdaGrad's sums follow them."""
+    squares = state.weights.squares
+    return state.ngrams.counts if state.ngrams else RARE_COUNT * (squares / squares.min() - 1)
+
+
+def train_variant(task: Task, work: Assignment) -> Iterator[Event]:
+    with explaining_gpu_memory(), joined(task.member, work.plan.train.device):
+        yield from _train(task, work)
+
+
+def _train(task: Task, work: Assignment) -> Iterator[Event]:
+    plan, store = work.plan, task.store
+    stretch, settings = plan.stretch(work.round, work.genes), plan.settings_of(work.round, work.genes)
     points = min(CURVE_POINTS, stretch.steps)
     so_far = task.checkpoint or {
-        "file": parent,
+        "file": work.parent,
         "steps": 0,
-        "sums": [0.0] * points,
+        "sums": [],
         "seconds": 0.0,
         "started": time.time(),
     }
-    state = load_state(task.store, so_far["file"])
-    state = replace(state, weights=resize(state.weights, genes.shape, plan.random(number, variant)))
-    trainer = Trainer(
-        Corpus(task.store, plan.corpus), state, plan.settings_of(genes), stretch, task.gpu, task.member
-    )
+    state = load_state(store, so_far["file"])
+    state = replace(state, weights=resize(state.weights, work.genes.shape, plan.random(work.round.number)))
+    trainer = Trainer(Corpus(store, plan.corpus), state, settings, stretch, task.gpu, task.member)
     del state
+    done, seconds = min(so_far["steps"], stretch.steps), so_far["seconds"]
+    sums = np.resize(so_far["sums"], points)
     if task.member and task.member.rank:  # every member has the same weights, so the first one saves them
-        yield from (Advance(0.0) for _ in trainer.run(so_far["steps"]))
+        yield from (Advance(0.0) for _ in trainer.run(done))
         return
     if cause := trainer.engine.fallback:
         yield Notice("engine", f"{cause}. Training on the GPU with plain PyTorch, which is far slower.")
-    done, sums, seconds = so_far["steps"], np.array(so_far["sums"]), so_far["seconds"]
     reported = saved = resumed = time.monotonic()
     for losses in trainer.run(done):
         now = time.monotonic()
@@ -90,11 +116,11 @@ def _train(
             break
         np.add.at(sums, np.arange(done, done + len(losses)) * points // stretch.steps, losses)
         done += len(losses)
-        if now - reported >= min(SECONDS_BETWEEN_REPORTS, save_every) and done < stretch.steps:
+        if now - reported >= min(SECONDS_BETWEEN_REPORTS, work.checkpoint_seconds) and done < stretch.steps:
             reported, stop = now, task.stopping()
             yield Advance(done / stretch.steps)
-            if stop or now - saved >= save_every:
-                file = _save(task.store, f"{name}.part", trainer.state)
+            if stop or now - saved >= work.checkpoint_seconds:
+                file = _save(store, f"{work.name}.part", trainer.state)
                 yield Checkpoint(
                     {**so_far, "file": file, "steps": done, "sums": sums.tolist(), "seconds": seconds}
                 )
@@ -104,7 +130,8 @@ def _train(
         resumed = time.monotonic()
 
     record: Record = {
-        "windows": done * plan.train.batch,
+        "loss": None,
+        "windows": done * settings.batch,
         "seconds": seconds,
         "started": so_far["started"],
         "curve": [],
@@ -114,31 +141,7 @@ def _train(
     }
     if np.isfinite(sums).all():
         record["curve"] = (sums / np.bincount(np.arange(done) * points // done)).tolist()
-        record |= _outcome(task.store, name, trainer.state, trainer.validate(plan.dictionary(number)))
-    yield Finished({"loss": None, **record, "finished": time.time()})
-
-
-def merge_siblings(
-    task: Task, name: str, plan: Plan, number: int, parent: str, files: Sequence[str]
-) -> Record:
-    """One more candidate, in the shape of the first of `files`."""
-    started, store, corpus = time.time(), task.store, Corpus(task.store, plan.corpus)
-    # Summed updates help while the text is new, and memorise it once it repeats. So over the whole run,
-    # the siblings together give a window no more weight than a few readings would, or than their mean does.
-    readings = len(files) * plan.train.windows / windows_in_pass(corpus, plan.train)
-    share = min(USEFUL_READINGS / readings, 1.0)
-    lead = load_state(store, files[0])
-    others = (load_state(store, file).weights for file in files[1:])
-    state = replace(lead, weights=merge(load_state(store, parent).weights, lead.weights, others, share))
-    pairs = ValidationSet.held_out(corpus, plan.dictionary(number))
-    with explaining_gpu_memory():
-        parts = pairs.losses(open_engine(state.weights, plan.train, task.gpu), state.weights.shape.window)
-    record: Record = {"loss": None, "windows": 0, "seconds": 0.0, "curve": [], "started": started}
-    return {**record, **_outcome(store, name, state, parts), "finished": time.time()}
-
-
-def _outcome(store: Store, name: str, state: State, parts: list[float]) -> Record:
-    """Nothing for a state that has diverged: it has no loss, and so cannot win."""
-    if not (state.weights.finite and np.isfinite(parts).all()):
-        return {}
-    return {"file": _save(store, name, state), "loss": float(np.mean(parts)), "parts": parts}
+        parts, state = trainer.validate(plan.dictionary(work.round)), trainer.state
+        if state.weights.finite and np.isfinite(parts).all():  # or it has no loss, and so cannot win
+            record |= {"file": _save(store, work.name, state), "loss": float(np.mean(parts)), "parts": parts}
+    yield Finished({**record, "finished": time.time()})

@@ -40,7 +40,7 @@ class ExtractSettings:
 class DictionarySettings:
     """Which words get a row, and which text is held out."""
 
-    sizes: tuple[int, ...] = (5_000, 10_000, 30_000, 50_000, 100_000)
+    sizes: tuple[int, ...] = (5_000, 10_000, 30_000, 50_000, 100_000, 300_000)
     """Words in each stage of the curriculum, besides PADDING and UNKNOWN. A small corpus has fewer stages."""
     unit: Literal["words", "pieces"] = "words"
     """`pieces` trains sentencepiece (BPE), for rich morphology. Text without spaces gets them anyway."""

@@ -6,7 +6,9 @@ from .sampling.sampler import keep_probabilities
 
 STEPS = 1200
 SMALLEST_BATCH, LARGEST_BATCH, BATCH_UNIT = 1024, 2**20, 512
-RATE_POWER = 0.3
+RATE_POWER = 0.25
+NGRAM_DECAY, MOST_SPARSITY = 350, 0.042  # distinct words for each token
+SWEEPS_IN_PASS, FEWEST_SWEEPS, MOST_SWEEPS = 1.5, 12, 100
 
 
 def operations(shape: ModelSettings, settings: TrainSettings) -> int:
@@ -35,3 +37,15 @@ def default_batch(windows: int, group: int) -> int:
 def dense_rate_factor(batch: int) -> float:
     """A larger batch has less noise and fewer steps, so the dense weights take longer ones."""
     return float(max(batch / SMALLEST_BATCH, 1) ** RATE_POWER)
+
+
+def ngram_decay_factor(corpus: Corpus, passes: float) -> float:
+    """Words lean harder on their spelling the more of the text is rare words, and the more it is reread."""
+    report = corpus.record["report"]
+    sparsity = min(report["distinct_words"] / report["tokens"] / MOST_SPARSITY, 1)
+    return float(NGRAM_DECAY * sparsity * max(passes, 1) ** 0.5)
+
+
+def sweeps_in_run(passes: float) -> float:
+    """Often enough that a rare word cannot be memorised between two of them."""
+    return float(min(max(SWEEPS_IN_PASS * passes, FEWEST_SWEEPS), MOST_SWEEPS))

@@ -18,14 +18,14 @@ WINDOWS_FOR_A_SPAN = 64
 
 
 class Loader:
-    def __init__(
-        self, corpus: Corpus, settings: TrainSettings, seed: int, offset: float, engine: Engine
-    ) -> None:
-        self.corpus, self.settings, self.seed, self.offset = corpus, settings, seed, offset
+    def __init__(self, corpus: Corpus, settings: TrainSettings, seed: int, engine: Engine) -> None:
+        self.corpus, self.settings, self.seed = corpus, settings, seed
         self.order = ReadingOrder(
             corpus, seed, fetch_ahead=isinstance(engine, SamplingEngine), threads=settings.threads
         )
-        self.spans = max(FEWEST_SPANS, settings.batch // WINDOWS_FOR_A_SPAN)
+        self.stride = -(
+            -settings.batch // (WINDOWS_FOR_A_SPAN * FEWEST_SPANS)
+        )  # from a block's number to the next
         self._sampler = (
             engine.block
             if isinstance(engine, SamplingEngine)
@@ -45,7 +45,9 @@ class Loader:
         if not self._reader:
             return self._read(number, size)
         block = self._coming.get((number, size)) or self._reader.submit(self._read, number, size)
-        self._coming = {(number + 1, size): self._reader.submit(self._read, number + 1, size)}
+        self._coming = {
+            (number + self.stride, size): self._reader.submit(self._read, number + self.stride, size)
+        }
         return block.result()
 
     def _read(self, number: int, size: int) -> Batches:
@@ -53,6 +55,6 @@ class Loader:
         if size not in self._distributions:
             counts = corpus.counts(size)
             self._distributions = {size: Distribution.of(counts, settings.subsample, settings.noise_power)}
-        ids = self.order.block(number, self.spans, self.offset, size)
-        key = [self.seed, 2, round(self.offset * 2**31), number]
+        ids = self.order.block(number * FEWEST_SPANS, self.stride * FEWEST_SPANS, size)
+        key = [self.seed, 2, 0, number]
         return self._sampler(ids, self._distributions[size], key)

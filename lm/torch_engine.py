@@ -3,6 +3,8 @@
 A step copies out the rows of its distinct words, so the gradient and the update cover only those.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 import torch
 from numpy.typing import NDArray
@@ -66,6 +68,11 @@ class TorchEngine:
         for name, value in self.network.named_parameters():
             arrays[name] = torch.cat([value.detach()[None], self.moments[name]])
         return Weights(**{name: array.cpu().numpy().copy() for name, array in arrays.items()})
+
+    def edit_table(self, edit: Callable[[Floats], None]) -> None:
+        dimensions = self.table.shape[1]
+        edit((table := functional.pad(self.table, (0, -dimensions % 16)).cpu()).numpy())
+        self.table.copy_(table[:, :dimensions])
 
     def train(self, windows: NDArray[np.int32], negatives: NDArray[np.int32], rates: Floats) -> Floats:
         batches = zip(self._sent(windows), self._sent(negatives), rates.tolist(), strict=True)

@@ -1,7 +1,7 @@
 """The frozen pairs that every variant is scored on.
 
 They come from the held-out documents, and depend on the corpus and the dictionary alone: not on the seed,
-the network's shape or the noise it trained with. Uniform negatives would favour the worse vectors.
+the network's shape or the exact noise it trained with.
 """
 
 from dataclasses import dataclass
@@ -13,6 +13,7 @@ from ..data.artifacts import Ids
 from ..data.corpus.prepared import PADDING, Corpus
 from ..infra.errors import InputError
 from .model.engine import Engine
+from .model.settings import TrainSettings
 from .sampling.sampler import Distribution, WindowSampler
 
 SUBSAMPLE, NOISE_POWER = 1e-4, 0.75
@@ -40,8 +41,10 @@ class ValidationSet:
         )
 
     @staticmethod
-    def held_out(corpus: Corpus, size: int) -> "ValidationSet":
-        return ValidationSet.of(corpus.restrict(corpus.validation(), size), corpus.counts(size))
+    def held_out(corpus: Corpus, size: int, settings: TrainSettings | None = None) -> "ValidationSet":
+        """Training on uniform negatives learns another task, so it is validated on its own noise."""
+        own = (settings.subsample, 0.0) if settings and not settings.noise_power else ()
+        return ValidationSet.of(corpus.restrict(corpus.validation(), size), corpus.counts(size), *own)
 
     def losses(self, engine: Engine, width: int) -> list[float]:
         """The mean ranking loss of each part."""

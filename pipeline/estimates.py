@@ -5,10 +5,13 @@ import shutil
 from dataclasses import replace
 
 from ..breeding.placement import place
+from ..breeding.schedule import schedule
+from ..breeding.settings import BreedingSettings
 from ..data.corpus.prepared import Corpus
 from ..data.documents.read_plan import DocumentPlan
 from ..data.report import describe_size
 from ..data.sources.detection import SKIPPED
+from ..data.text.ngrams import MOST_NGRAMS
 from ..infra.errors import SettingsError
 from ..infra.messages import duration
 from ..infra.records import Record
@@ -52,25 +55,32 @@ def estimate(request: Request, manifest: Manifest, runner: Runner) -> Record:
     if request.command:
         windows = train.windows or default_windows(one_pass)
         train = replace(train, batch=train.batch or default_batch(windows, train.group))
-        placement = place(train, request.variants, runner)
-        on_cpus = place(replace(train, device="cpu"), request.variants, runner)
+        breeding = settings.breeding if request.variants > 1 else BreedingSettings(variants=1)
         _, rate = time_steps(settings.model, replace(train, device="cpu", threads=1), rows)
-        training = windows / (rate * on_cpus.cpus) * math.ceil(on_cpus.variants / on_cpus.side_by_side)
-        # A round holds each variant's result and checkpoint, the parents and the merger; the export is text.
+        training = total = 0.0
+        for planned in schedule(
+            breeding, len(settings.dictionary.sizes), train.curriculum, bool(request.origin)
+        ):
+            on_cpus = place(replace(train, device="cpu"), planned.variants(breeding), runner)
+            each = windows * (planned.end - planned.start)
+            training += each / (rate * on_cpus.cpus) * math.ceil(on_cpus.variants / on_cpus.side_by_side)
+            total += each * on_cpus.variants
+        # A round holds each variant's result and checkpoint, and the parents; the export is also text.
+        checkpoint = 4 * settings.model.dimensions * (rows + train.ngrams * min(rows, MOST_NGRAMS))
         disk += (
-            rows
-            * settings.model.dimensions
-            * (4 * (2 * placement.variants + settings.breeding.winners + 2) + 12)
+            checkpoint * (2 * breeding.variants + breeding.winners + 1)
+            + 12 * rows * settings.model.dimensions
         )
         seconds += training
-        spanning = placement.most_members > 1
-        lines += [
-            f"Placement: {placement.describe()}"
-            + f". A variant spans up to {placement.most_members} nodes or GPUs if a trial is faster"
-            * spanning,
-            f"Training: {placement.variants} x {windows:,} windows in batches of {train.batch:,}: "
-            f"{duration(training)} on the CPUs, at this machine's {rate:,.0f} windows a second and core",
-        ]
+        for variants in dict.fromkeys((breeding.variants, breeding.winners)):
+            placement = place(train, variants, runner)
+            spanning = f". A variant spans up to {placement.most_members} nodes or GPUs if a trial is faster"
+            lines.append(f"Placement: {placement.describe()}{spanning * (placement.most_members > 1)}")
+        lines.append(
+            f"Training: {windows:,} windows for the final model and {total:,.0f} in all, in batches of "
+            f"{train.batch:,}: {duration(training)} on the CPUs, "
+            f"at this machine's {rate:,.0f} windows a second and core"
+        )
     lines.append(f"In all: {duration(seconds)}, and {describe_size(round(disk))} of disk at the peak")
     if isinstance(store, DiskStore):
         free = shutil.disk_usage(

@@ -13,12 +13,14 @@ from ..data.corpus.privacy import LEAST_DOCUMENTS
 from ..infra.errors import InputError
 from ..infra.records import Record
 from ..infra.storage.store import Store
+from ..lm.model.state import NgramRows
 from ..vectors.arrays import Table, pack
 from ..vectors.checks import check_table
 from ..vectors.formats.cards import describe, entry, matches
 from ..vectors.formats.native_format import write_native
 from ..vectors.formats.text_format import write_text
 from ..vectors.layout import CARD, CARD_FORMAT, EXPORT, TEXT
+from ..vectors.ngrams import Ngrams
 from ..vectors.table import SurfaceForms, Vectors
 
 
@@ -44,11 +46,14 @@ def is_exported(store: Store, fingerprint: str, *, to_publish: bool = False) -> 
     return not _replaced(store, card) and ("spellings_in_documents" in card or not to_publish)
 
 
-def write_run_export(store: Store, corpus: Corpus, table: Table, provenance: Record) -> Record:
+def write_run_export(
+    store: Store, corpus: Corpus, table: Table, provenance: Record, ngrams: NgramRows | None = None
+) -> Record:
     """Export a table with a row for each of `corpus.words`, and return the card."""
     vectors = run_vectors(corpus, table, provenance)
     check_table("The trained table", vectors.words, vectors.table)
     if not vectors.pieces_model:
+        vectors.composer = as_composer(ngrams)
         vectors.fitted_composer()
     with store.create(f"{EXPORT}/vectors", ".safetensors") as draft:
         write_native(draft.path, vectors)
@@ -64,6 +69,10 @@ def write_run_export(store: Store, corpus: Corpus, table: Table, provenance: Rec
     store.replace(f"{EXPORT}/{CARD}", card)
     store.delete(*_replaced(store, card))
     return card
+
+
+def as_composer(ngrams: NgramRows | None) -> Ngrams | None:
+    return ngrams and Ngrams(ngrams.keys, ngrams.lengths, ngrams.rows)
 
 
 def run_vectors(corpus: Corpus, table: Table, provenance: Record) -> Vectors:

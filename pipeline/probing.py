@@ -4,6 +4,8 @@ import time
 from dataclasses import dataclass
 from pathlib import PurePath
 
+import numpy as np
+
 from ..breeding.history import winners
 from ..data.corpus.prepared import UNKNOWN, Corpus
 from ..data.text.pieces import Pieces
@@ -13,6 +15,7 @@ from ..infra.records import Record
 from ..lm.model.state import load_state
 from ..tagging.probe import Probe
 from ..vectors.table import Vectors
+from .exporting import as_composer
 from .run_folder.probe_record import read_probe, write_probe
 from .settings.schema import ProbeSettings
 
@@ -65,12 +68,11 @@ def open_probe(settings: ProbeSettings, saved: Record) -> RoundProbe | None:
 
 
 def _winning_vectors(corpus: Corpus, finished: Record) -> Vectors:
-    """The rows trained so far: later words are UNKNOWN, and later pieces are spelled with earlier ones."""
-    table = load_state(corpus.store, winners(finished)[0]["file"]).weights.table
-    size = finished["dictionary"] + UNKNOWN + 1
+    """The rows trained so far. Later words are spelled with n-grams, and later pieces with earlier ones."""
+    state, size = load_state(corpus.store, winners(finished)[0]["file"]), finished["dictionary"] + UNKNOWN + 1
+    table = state.weights.table[:size]
     if not corpus.pieces_model:
-        return Vectors(corpus.words[:size], table[:size], corpus.normaliser)
-    pieces, table = Pieces(corpus.pieces_model), table.copy()
-    for row in range(size, len(table)):
-        table[row] = table[pieces.within(row, size)].mean(axis=0)
-    return Vectors(corpus.words, table, corpus.normaliser, corpus.pieces_model)
+        return Vectors(corpus.words[:size], table, corpus.normaliser, composer=as_composer(state.ngrams))
+    pieces = Pieces(corpus.pieces_model)
+    later = [table[pieces.within(row, size)].mean(axis=0) for row in range(size, len(corpus.words))]
+    return Vectors(corpus.words, np.vstack([table, *later]), corpus.normaliser, corpus.pieces_model)

@@ -111,7 +111,7 @@ class Stages:
             "folder": plan.folder,
             "recipe": planning.RECIPE,
             "command": request.goal,
-            "rounds": breeding.rounds,
+            "rounds": len(plan.rounds),
             "variants": breeding.variants,
             "windows": plan.train.windows,
             "settings": settings.to_record(),
@@ -126,7 +126,7 @@ class Stages:
         if probe and rounds.last:  # a job may have ended between a round and its probe
             probe.score_round(corpus, plan.folder, rounds.last)
         for finished in rounds.play():
-            line, loss = describe_round(finished, plan.breeding.rounds), winners(finished)[0]["loss"]
+            line, loss = describe_round(finished, len(plan.rounds)), winners(finished)[0]["loss"]
             say(line, event="round", round=finished["number"], loss=loss)
             if probe:
                 probe.score_round(corpus, plan.folder, finished)
@@ -139,8 +139,8 @@ class Stages:
         if is_exported(self.store, plan.fingerprint, to_publish=bool(self.request.target)):
             return
         winner = winners(last_round)[0]
-        weights = load_state(self.store, winner["file"]).weights
-        gate.check_better_than_chance(corpus, weights, plan.train, winner["loss"])
+        state = load_state(self.store, winner["file"])
+        gate.check_better_than_chance(corpus, state.weights, plan.train, winner["loss"])
         lineage = [
             {
                 "round": each["number"],
@@ -158,7 +158,7 @@ class Stages:
             "settings": deciding(self.settings.to_record()) | {"train.windows": plan.train.windows},
             "lineage": lineage,
         }
-        write_run_export(self.store, corpus, weights.table, provenance)
+        write_run_export(self.store, corpus, state.weights.table, provenance, state.ngrams)
 
     def finish(self) -> None:
         """Delete what the new work replaces. After a mere `prepare`, a replacement may still be pending."""

@@ -70,8 +70,8 @@ def test_a_corpus_trains_again(copy):
 
 @pytest.mark.parametrize("origin", ["run", "published"])
 def test_a_network_is_continued_and_published(copy, toy_text, origin):
-    both = [TEXT, toy_text]
-    wordbreed.run(both, copy / "next", config=SETTINGS, origin=copy / origin, publish=copy / "published")
+    places = {"config": SETTINGS, "origin": copy / origin, "publish": copy / "published"}
+    wordbreed.run([TEXT, toy_text], copy / "next", {"train.windows": 200_000}, **places)
     assert {"sheep", "otter"} < set(wordbreed.load(copy / "published").words)
 
 

@@ -17,6 +17,7 @@ from ..infra.records import Record
 from .arrays import Bytes, Rows, Table, inverse_norms, unit
 from .composer import Composer
 from .lookup import Lookup
+from .ngrams import Ngrams
 from .search import nearest
 
 if TYPE_CHECKING:
@@ -51,8 +52,8 @@ class Vectors:
     normaliser: Normaliser | None = None
     pieces_model: bytes | None = None
     """The sentencepiece model, if the rows are pieces and not words."""
-    composer: Composer | None = None
-    """Fitted when first needed, unless it was stored."""
+    composer: Ngrams | Composer | None = None
+    """What gives unknown words their vectors. Without trained n-grams, one is fitted when first needed."""
     forms: SurfaceForms | None = None
     provenance: Record = field(default_factory=dict)
 
@@ -90,7 +91,7 @@ class Vectors:
         return self.lookup.row(word)
 
     def vectors(self, words: Sequence[str]) -> Table:
-        """A vector for each word: its row, or else one composed from its pieces."""
+        """A vector for each word: its row, or else one composed from its spelling."""
         places: dict[str, int] = {}
         order = [places.setdefault(word, len(places)) for word in words]
         return self.vectors_of_distinct(list(places))[order]
@@ -115,7 +116,7 @@ class Vectors:
         row_of = self.lookup.index.get if self.normaliser else self.row  # a part of a key is a key
         return self.fitted_composer().compose(list(map(self.lookup.key, words)), row_of, self.table)
 
-    def fitted_composer(self) -> Composer:
+    def fitted_composer(self) -> Ngrams | Composer:
         if self.composer is None:
             rows = [row for row, word in enumerate(self.words[:MOST_WORDS_FITTED]) if word not in SPECIALS]
             self.composer = Composer.fit([self.words[row] for row in rows], self.table[rows])

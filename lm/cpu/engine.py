@@ -1,5 +1,7 @@
 """A state laid out for the CPU kernels, and the threads that run them."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from ...infra.threads import in_parts
@@ -47,6 +49,9 @@ class CpuEngine:
             bias=self.net.top[:, 1, : self.shape.hidden].copy(),
             output=self.net.top[:, 0, : self.shape.hidden].copy(),
         )
+
+    def edit_table(self, edit: Callable[[Floats], None]) -> None:
+        edit(self.net.table)
 
     def train(self, windows: Ints, negatives: Ints, rates: Floats) -> Floats:
         negatives = np.ascontiguousarray(negatives)

@@ -1,5 +1,7 @@
 """The engine for a card. The host waits for it once a call, for the losses, and never within a step."""
 
+from collections.abc import Callable
+
 import torch
 from torch import Tensor
 
@@ -31,6 +33,10 @@ class GpuEngine:
 
     def weights(self) -> Weights:
         return self.net.weights()
+
+    def edit_table(self, edit: Callable[[Floats], None]) -> None:
+        edit((table := self.net.table.cpu()).numpy())
+        self.net.table.copy_(table)
 
     def block(self, ids: Ids, distribution: Distribution, key: list[int]) -> GpuSampler:
         return GpuSampler(ids, distribution, key, self.device)

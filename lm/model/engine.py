@@ -26,6 +26,9 @@ class Engine(Protocol):
     def losses(self, windows: Ids, negatives: Ids) -> Floats:
         """Each window's mean loss, with no step."""
 
+    def edit_table(self, edit: Callable[[Floats], None]) -> None:
+        """Let `edit` change the vectors, on the host, with their columns padded to a multiple of 16."""
+
     def weights(self) -> Weights:
         """A copy of the weights, on the host."""
 

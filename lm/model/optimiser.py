@@ -9,20 +9,24 @@ MEAN_DECAY, SQUARE_DECAY, ADAM_EPSILON = 0.9, 0.999, 1e-8
 WARM_UP = 0.01
 
 
-def step_rates(
-    fractions: NDArray[np.float64], steps: NDArray[np.int64], shape: ModelSettings, settings: TrainSettings
-) -> NDArray[np.float32]:
-    """For each step: the rates of the vectors, the hidden layer and the output layer, and the decay.
+def schedule_at(fractions: NDArray[np.float64], settings: TrainSettings) -> NDArray[np.float64]:
+    """The share of the learning rates in use once these parts of the whole run are spent."""
+    if settings.schedule == "constant":
+        return np.ones_like(fractions)
+    return np.minimum(0.05 + fractions / WARM_UP, 1 - fractions)
 
-    `fractions` is the part of the whole run spent before each step; `steps` counts a lineage's from 1.
+
+def step_rates(
+    schedule: NDArray[np.float64], steps: NDArray[np.int64], shape: ModelSettings, settings: TrainSettings
+) -> NDArray[np.float32]:
+    """For each step: the learning rates of the vectors, the hidden layer and the output layer, and the decay.
+
+    `steps` counts a model's steps from 1.
     """
-    schedule = np.ones_like(fractions)
-    if settings.schedule == "linear":
-        schedule = np.minimum(0.05 + fractions / WARM_UP, 1 - fractions)
     dense = schedule * settings.dense_rate
     if settings.optimiser == "adaptive":
         hidden = output = dense * np.sqrt(1 - SQUARE_DECAY**steps) / (1 - MEAN_DECAY**steps)
     else:
         hidden, output = dense / (shape.window * shape.dimensions), dense / shape.hidden
-    decay = np.full_like(fractions, settings.vector_decay)
+    decay = np.full_like(schedule, settings.vector_decay)
     return np.stack([schedule * settings.vector_rate, hidden, output, decay], axis=1).astype(np.float32)

@@ -1,15 +1,15 @@
-"""Carrying weights over to another shape, another dictionary, or a merger of siblings.
+"""Carrying weights over to another shape or another dictionary.
 
 What is added starts where it changes no score. What is dropped is the part that matters least.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .settings import ModelSettings
+from .settings import ModelSettings, TrainSettings
 from .state import Floats, Weights, first_weights
 
 NEW_SCALE = 0.01  # of the numbers that a trained table gains
@@ -60,32 +60,9 @@ def respell(
     return replace(old, table=new.table, squares=new.squares)
 
 
-def merge(parent: Weights, lead: Weights, others: Iterable[Weights], share: float) -> Weights:
-    """Combine what siblings learned from different text, in the shape of `lead`.
-
-    A row's updates are summed where they are independent, and averaged where they say the same thing.
-    No update counts for more than `share`, unless the plain mean gives it more: 0 asks for that mean.
-    Dense weights are averaged over the siblings of the same shape. All need the parent's dimensions.
-    """
-    moves = lead.table - parent.table
-    lengths, squares, alike, count = _squared_lengths(moves), lead.squares - parent.squares, [lead], 1
-    for sibling in others:
-        count += 1
-        move = sibling.table - parent.table
-        moves += move
-        lengths += _squared_lengths(move)
-        squares += sibling.squares - parent.squares
-        if sibling.shape == lead.shape:
-            alike.append(replace(sibling, table=lead.table, squares=lead.squares))  # lets its table go
-    share = max(share, 1 / count)
-    moves *= np.minimum(share, lengths / np.maximum(_squared_lengths(moves), 1e-30))[:, None]
-    dense = {
-        name: np.mean([getattr(each, name) for each in alike], axis=0)
-        for name in ("hidden", "bias", "output")
-    }
-    return Weights(table=parent.table + moves, squares=parent.squares + share * squares, **dense)
-
-
-def _squared_lengths(rows: Floats) -> Floats:
-    lengths: Floats = np.einsum("ij,ij->i", rows, rows)
-    return lengths
+def with_rows(old: Weights, rows: int, settings: TrainSettings, random: np.random.Generator) -> Weights:
+    """Add first vectors for the words of a larger dictionary."""
+    if rows <= len(old.table):
+        return old
+    new = first_weights(rows - len(old.table), old.shape, settings.first_scale, random, settings.damping)
+    return replace(old, table=np.vstack([old.table, new.table]), squares=np.append(old.squares, new.squares))

@@ -14,7 +14,7 @@ class ModelSettings:
     """Words that the network sees at once; odd."""
     dimensions: int = 50
     """Numbers in a word's vector."""
-    hidden: int = 96
+    hidden: int = 128
     """Hidden units."""
 
     def __post_init__(self) -> None:
@@ -29,7 +29,7 @@ class ModelSettings:
 @dataclass(frozen=True)
 class TrainSettings:
     windows: int = 0
-    """Windows that one lineage sees in the whole run. 0 chooses by the corpus's size."""
+    """Training examples for the final model, over the whole run. 0 chooses by the corpus's size."""
     negatives: int = 16
     """Corrupted windows that each real one is ranked against."""
     group: int = 32
@@ -44,12 +44,16 @@ class TrainSettings:
     """`adaptive` is AdaGrad for vectors and Adam for dense weights. `sgd` divides rates by fan-in."""
     schedule: Literal["linear", "constant"] = "linear"
     """`linear` warms up briefly, then decays to 0 over the whole run."""
-    vector_rate: float = 3.5
+    vector_rate: float = 5.0
     """The vectors' learning rate, before the schedule."""
     dense_rate: float = 3e-3
     """The dense weights' learning rate, before the schedule."""
-    vector_decay: float = 0.1
+    vector_decay: float = 0.2
     """Weight decay of a vector, each time it is updated."""
+    ngrams: bool = True
+    """Train rows for character n-grams too, which rare words lean on and which spell unknown ones."""
+    ngram_decay: float = 1.0
+    """How hard a rare word is drawn to its n-grams, beside a default that follows the corpus."""
     damping: float = 1500.0
     """Where a word's AdaGrad sum starts. It keeps a rare word from leaping at its first few windows."""
     first_scale: float = 0.05
@@ -74,6 +78,7 @@ class TrainSettings:
             ("noise_power", 0, 2),
             ("subsample", 0, 1),
             ("vector_decay", 0, 100),
+            ("ngram_decay", 0, 10_000),
             ("curriculum", 0, 0.9),
             ("threads", 0, 1024),
         )

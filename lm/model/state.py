@@ -3,17 +3,18 @@
 import json
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from safetensors import safe_open
 
-from ...infra.records import check_version
+from ...infra.records import Record, check_version
 from ...infra.storage.store import Store
 from ...infra.storage.tensors import save_tensors
 from .settings import ModelSettings, TrainSettings
 
-VERSION = 1
+VERSION = 2
 Floats = NDArray[np.float32]
 
 
@@ -43,21 +44,41 @@ class Position:
     steps: int = 0  # of the whole lineage
 
 
+class NgramRows(NamedTuple):
+    keys: NDArray[np.uint64]
+    rows: Floats
+    lengths: tuple[int, int]
+    counts: Floats
+    """How often each word has been in the text, that of the runs which this one continues included."""
+
+
 @dataclass(frozen=True)
 class State:
     weights: Weights
+    """Its table has the rows of the dictionaries so far."""
     position: Position = Position()
+    ngrams: NgramRows | None = None
 
     def save(self, path: Path) -> None:
-        header = json.dumps({"version": VERSION, "position": asdict(self.position)})
-        save_tensors(path, vars(self.weights), "wordbreed", header)
+        header: Record = {"version": VERSION, "position": asdict(self.position)}
+        tensors = dict(vars(self.weights))
+        if self.ngrams:
+            header["ngram_lengths"] = self.ngrams.lengths
+            tensors |= {f"ngrams.{name}": getattr(self.ngrams, name) for name in ("keys", "rows", "counts")}
+        save_tensors(path, tensors, "wordbreed", json.dumps(header))
 
     @staticmethod
     def load(path: Path) -> "State":
         with safe_open(path, "numpy") as file:
             header = check_version(json.loads(file.metadata()["wordbreed"]), VERSION, path)
             weights = Weights(**{field.name: file.get_tensor(field.name) for field in fields(Weights)})
-        return State(weights, Position(**header["position"]))
+            ngrams = None
+            if "ngram_lengths" in header:
+                keys, rows, counts = (
+                    file.get_tensor(f"ngrams.{name}") for name in ("keys", "rows", "counts")
+                )
+                ngrams = NgramRows(keys, rows, tuple(header["ngram_lengths"]), counts)
+        return State(weights, Position(**header["position"]), ngrams)
 
 
 def load_state(store: Store, name: str) -> State:

@@ -2,7 +2,7 @@
 
 Shards are cut into spans of a few sentences, and the spans are shuffled within pools of shards, so that a
 node needs only a pool at hand. A pass reads every span once, or as often as its source's weight says. A
-block is the next run of spans in that endless order: its number alone decides its text.
+block is the next run of spans in that endless order: its place alone decides its text.
 """
 
 from collections.abc import Callable, Iterator
@@ -39,12 +39,8 @@ class ReadingOrder:
         self._fetcher = ThreadPoolExecutor(FETCHERS)
         self._mapped: dict[int, Future[Ids]] = {}
 
-    def block(self, number: int, spans: int, offset: float = 0.0, size: int | None = None) -> Ids:
-        """A block's ids, laid out like a shard, within a dictionary of `size` rows.
-
-        `offset` starts the order that far into a pass.
-        """
-        first = int(offset * self.ends[-1]) + number * spans
+    def block(self, first: int, spans: int, size: int | None = None) -> Ids:
+        """The ids of spans from the `first` on, laid out like a shard, in a dictionary of `size` rows."""
         passes, places = np.divmod(np.arange(first, first + spans), self.ends[-1])
         reads = np.concatenate(list(self._shuffle(places)))
         shards = np.searchsorted(self.ends, reads, side="right")

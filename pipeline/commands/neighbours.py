@@ -24,7 +24,7 @@ def neighbours(
     found = dict(zip(words, vectors.neighbours_of_each(words, count), strict=True))
     for word in found:
         if word not in vectors:
-            say(f"{word!r} is not in the dictionary, so its vector is composed from its pieces.")
+            say(f"{word!r} is not in the dictionary, so its vector is composed from its spelling.")
     if as_json:
         records = {
             word: [{"word": w, "cosine": cosine} for w, cosine in near] for word, near in found.items()

@@ -29,7 +29,7 @@ from ..probing import RoundProbe
 from ..settings.schema import PublishSettings
 
 CHANCE, CLEARLY_BETTER = 1.0, 0.5
-NEGLIGIBLE = 0.005  # of loss: what two seeds of one training differ by, which pairing does not see
+NEGLIGIBLE = 0.005  # of loss: seeds of one training differ by half this, which pairing does not see
 ON_CPU = TrainSettings(device="cpu", threads=1)
 MOST_LIKE_SHUFFLED, WINDOWS_IN_A_STRETCH = 0.25, 200
 LEAST_CONTRAST = 0.1  # a network that has hardly learnt word order cannot judge it

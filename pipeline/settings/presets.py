@@ -17,7 +17,9 @@ PRESETS: dict[str, dict[str, object]] = {
         "train.dense_rate": 0.01,
         "train.vector_decay": 0.0,
         "train.first_scale": 1.0,
+        "train.ngrams": False,
+        "dictionary.sizes": [5_000, 10_000, 30_000, 50_000, 100_000],
     },
-    # Steps large enough to fill a card. There are fewer of them, so the dense weights take longer ones.
+    # A batch that fills a GPU even on a short run. With fewer steps, the dense weights take longer ones.
     "gpu": {"train.batch": 16_384, "train.dense_rate": 0.012},
 }

@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import ConfigDict
 
-from ...breeding.genes import Genes, search_space
+from ...breeding.genes import search_space
 from ...breeding.settings import BreedingSettings
 from ...data.settings import DictionarySettings, ExtractSettings
 from ...data.text.settings import TextSettings
@@ -21,6 +21,8 @@ from .presets import PRESETS
 
 CORPUS_SETTINGS = ("extract.", "text.", "dictionary.")
 TRAINING_SETTINGS = ("seed", "model.", "train.", "breeding.")
+# What a run was made with if it is older than a setting whose default is something new.
+BEFORE_THEY_WERE_SETTINGS = {"train.ngrams": False}
 WITHOUT_EFFECT = ("train.device", "train.engine", "train.threads", "breeding.watch")
 
 
@@ -73,7 +75,7 @@ class Settings:
     def __post_init__(self) -> None:
         require(self.seed >= 0, "seed", self.seed, "use 0 or more")
         require(self.workers >= 0, "workers", self.workers, "use 0 for all cores, or more")
-        search_space(self.breeding.space, Genes.of(self.model, self.train))
+        search_space(self.breeding.space, self.model, self.train)
 
     def to_record(self) -> Record:
         """Flat, by dotted key, and without credentials."""
@@ -119,4 +121,5 @@ def decode(
     kept = {
         key: value for key, value in (saved or {}).items() if key in known
     }  # a release may drop a setting
-    return decode_onto(Settings(), [kept, PRESETS.get(preset or "", {})], config, overrides)
+    older = BEFORE_THEY_WERE_SETTINGS if "seed" in kept else {}  # an origin passes on only a few settings
+    return decode_onto(Settings(), [older, kept, PRESETS.get(preset or "", {})], config, overrides)

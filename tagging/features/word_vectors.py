@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from ...vectors.arrays import Table
+from ...vectors.ngrams import Ngrams
 from ...vectors.table import Vectors
 
 UNCLIPPED = 0.99999
@@ -20,6 +21,7 @@ class ByteVectors(Vectors):
     def of(cls, vectors: Vectors, compose: bool) -> Self:
         if isinstance(vectors, cls):
             return vectors
+        compose |= isinstance(vectors.composer, Ngrams)
         composer = vectors.fitted_composer() if compose and not vectors.pieces_model else None
         vectors = vectors.with_specials()
         sample = np.abs(vectors.table[:: -(-len(vectors) // 50_000)])

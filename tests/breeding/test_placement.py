@@ -68,8 +68,8 @@ def test_variants_divide_the_hardware(nodes, train, variants, described):
     ],
 )
 def test_a_variant_spans_nodes_or_gpus_only_where_that_is_faster(nodes, gain, windows, members):
-    placer = Placer(Cluster(*nodes, trial={"speed": 9e7}, gain=gain), ModelSettings(), LARGE, 100)
-    assert placer.place(4, windows).members == members
+    placer = Placer(Cluster(*nodes, trial={"speed": 9e7}, gain=gain), ModelSettings(), 100, LARGE)
+    assert placer.place(4, LARGE.batch, windows).members == members
 
 
 def test_insisting_on_a_gpu_waits_only_where_one_may_come():
@@ -89,10 +89,9 @@ def test_insisting_on_a_gpu_waits_only_where_one_may_come():
     ],
 )
 def test_auto_takes_the_faster_device_and_says_so_once(capsys, trial, device, gpus, message):
-    placer = Placer(Cluster(Node(8, 1), trial=trial), ModelSettings(), LARGE, 100)
-    assert [(each.device, each.gpus) for each in (placer.place(4, 1), placer.place(4, 1))] == [
-        (device, gpus)
-    ] * 2
+    placer = Placer(Cluster(Node(8, 1), trial=trial), ModelSettings(), 100, LARGE)
+    twice = [placer.place(4, LARGE.batch, 1) for _ in range(2)]
+    assert {(each.device, each.gpus) for each in twice} == {(device, gpus)}
     said = capsys.readouterr().err
     assert message in said and said.count("\n") == bool(message)
 

@@ -1,7 +1,6 @@
 import errno
 import shutil
 
-import numpy as np
 import pytest
 
 from wordbreed.breeding import rounds
@@ -13,7 +12,7 @@ from wordbreed.data.corpus.prepared import Corpus
 from wordbreed.infra.errors import WordbreedError
 from wordbreed.infra.running.runner import Runner
 from wordbreed.infra.storage.opening import open_store
-from wordbreed.lm.budget import operations, windows_in_pass
+from wordbreed.lm.budget import operations
 from wordbreed.lm.model.settings import ModelSettings, TrainSettings
 from wordbreed.lm.model.state import State
 
@@ -71,21 +70,16 @@ def test_children_load_their_recorded_parents_while_old_checkpoints_are_pruned(s
     assert winners(finished)[0]["loss"] < 0.3
 
 
-@pytest.mark.parametrize(("passes", "summed"), [(0.2, True), (2.1, False)])
-def test_updates_are_summed_only_while_the_text_is_new(start, monkeypatch, passes, summed):
-    job, tables, merge = start(), [], units.merge
+def test_the_lowest_loss_wins_every_round(start):
+    for finished in start().play():
+        assert winners(finished)[0]["loss"] == min(each["loss"] for each in finished["candidates"])
 
-    def watched(parent, lead, others, share):
-        siblings = [lead, *others]
-        merged = merge(parent, lead, siblings[1:], share)
-        tables.extend([merged.table, np.mean([each.table for each in siblings], axis=0)])
-        return merged
 
-    monkeypatch.setattr(units, "merge", watched)
-    monkeypatch.setattr(rounds, "MERGE_WITHIN", 100)
-    windows = round(passes * windows_in_pass(job.corpus, job.plan.train))
-    list(start({"windows": windows}, rounds=1, space={"hidden": (8, 32)}).play())
-    assert np.allclose(*tables, atol=1e-5) != summed
+@pytest.mark.parametrize("factor", [1 / 30, 30])
+def test_breeding_mends_poor_learning_rates(start, factor):
+    poor = {name: factor * getattr(TrainSettings, name) for name in ("vector_rate", "dense_rate")}
+    bred, alone = (winners(list(start(poor, variants=count).play())[-1])[0] for count in (4, 1))
+    assert bred["loss"] < 0.9 * alone["loss"]
 
 
 def test_a_variant_that_diverges_never_wins(start):

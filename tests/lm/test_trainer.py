@@ -11,7 +11,7 @@ STRETCH = Stretch(0, 1, 400, seed=1)
 
 
 def first_state(corpus):
-    return State(first_weights(corpus.sizes[-1], ModelSettings(5, 8, 16), 0.01, np.random.default_rng(0)))
+    return State(first_weights(corpus.sizes[0], ModelSettings(5, 8, 16), 0.01, np.random.default_rng(0)))
 
 
 def saved(state, path):
@@ -21,7 +21,7 @@ def saved(state, path):
 
 def test_stopping_anywhere_or_changing_the_threads_changes_no_byte(toy_corpus, tmp_path):
     whole = Trainer(toy_corpus, first_state(toy_corpus), SETTINGS, STRETCH)
-    before = np.mean(whole.validate(toy_corpus.sizes[-1]))
+    before = np.mean(whole.validate(toy_corpus.sizes[0]))
     assert sum(map(len, whole.run())) == STRETCH.steps
     assert np.mean(whole.validate(toy_corpus.sizes[-1])) < before / 3
     assert whole.position.block > 0
@@ -35,14 +35,9 @@ def test_stopping_anywhere_or_changing_the_threads_changes_no_byte(toy_corpus, t
     assert saved(state, tmp_path / "a") == saved(whole.state, tmp_path / "b")
 
 
-def test_an_early_stage_leaves_the_later_words_alone(toy_corpus):
-    state, small = first_state(toy_corpus), toy_corpus.sizes[0]
-    state.weights.bias[0] = 1  # in a linear network, a context word has no gradient
-    trainer = Trainer(toy_corpus, state, SETTINGS, replace(STRETCH, end=0.3, steps=5))
-    list(trainer.run())
-    moved = (trainer.state.weights.table != state.weights.table).any(axis=1)
-    assert moved[:small].all()
-    assert not moved[small:].any()
+def test_the_table_grows_with_the_dictionary(toy_corpus):
+    trainer = Trainer(toy_corpus, first_state(toy_corpus), SETTINGS, replace(STRETCH, steps=20))
+    assert sorted({len(trainer.state.weights.table) for _ in trainer.run()}) == list(toy_corpus.sizes)
 
 
 def test_the_smaller_dictionaries_share_the_curriculum():

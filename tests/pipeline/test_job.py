@@ -168,7 +168,7 @@ def test_bad_input_gets_one_paragraph(tmp_path, text, extra, code, message):
 
 
 def test_a_word_at_the_end_of_one_huge_line_is_trained(toy_settings, tmp_path):
-    words = np.random.default_rng(0).choice(list("abcdefghijklmnop"), 1_000_000)
+    words = np.random.default_rng(0).choice(["a b c d", "e f g h", "i j k l", "m n o p"], 250_000)
     (tmp_path / "line.txt").write_text(" ".join(words) + " zebra")
     wordbreed.prepare(tmp_path / "line.txt", tmp_path / "run", {**toy_settings, "train.windows": 600_000})
     wordbreed.train(tmp_path / "run")

@@ -36,6 +36,12 @@ class ReferenceEngine:
     def weights(self) -> Weights:
         return Weights(**{name: array.cpu().numpy().copy() for name, array in self.arrays.items()})
 
+    def edit_table(self, edit) -> None:
+        table = self.arrays["table"]
+        padded = np.pad(table.cpu().numpy(), ((0, 0), (0, -table.shape[1] % 16)))
+        edit(padded)
+        table.copy_(torch.tensor(padded[:, : table.shape[1]]))
+
     def train(self, windows: NDArray[np.int32], negatives: NDArray[np.int32], rates: Floats) -> Floats:
         batches = zip(self._tensor(windows), self._tensor(negatives), rates.tolist(), strict=True)
         return torch.stack([self._step(*batch) for batch in batches]).cpu().numpy()

@@ -32,7 +32,7 @@ def test_a_run_moves_between_devices(device, toy_corpus, tmp_path, monkeypatch):
     )
     weights = first_weights(toy_corpus.sizes[-1], SHAPE, 2.0, np.random.default_rng(0))
     weights.squares[:] = 1
-    given = settings, Stretch(0, 1, 8, seed=1, offset=0.5)
+    given = settings, Stretch(0, 1, 8, seed=1)
     whole = with_reference(monkeypatch, toy_corpus, State(weights), *given)
     expected = np.concatenate(list(whole.run()))
 
@@ -63,7 +63,7 @@ def test_the_next_block_is_sent_before_it_is_asked_for(device, toy_corpus, monke
         return key[-1]
 
     monkeypatch.setattr(engine, "block", block)
-    source, size = loader.Loader(toy_corpus, settings, 0, 0.0, engine), toy_corpus.sizes[-1]
+    source, size = loader.Loader(toy_corpus, settings, 0, engine), toy_corpus.sizes[-1]
     assert source.get(7, size) == 7
     assert arrived.wait(30)
     assert source.get(8, size) == 8

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from reference_network import ReferenceEngine
 
-from wordbreed.lm.model.reshaping import merge, resize, respell
+from wordbreed.lm.model.reshaping import resize, respell
 from wordbreed.lm.model.settings import ModelSettings, TrainSettings
 from wordbreed.lm.model.state import first_weights
 
@@ -40,18 +40,3 @@ def test_rows_pass_by_spelling():
     new = respell(old, ["a", "b", "c"], ["c", "new", "a"], np.random.default_rng(0))
     np.testing.assert_array_equal(new.table[[0, 2]], old.table[[2, 0]])
     assert 0 < np.abs(new.table[1]).max() < 0.1
-
-
-@pytest.mark.parametrize(("share", "counted"), [(1, 1), (0.75, 0.75), (0.1, 0.5)])
-def test_merging_sums_independent_updates_up_to_their_share_and_averages_equal_ones(share, counted):
-    parent = weights(2)
-    moves = np.zeros((2, 2, 6), np.float32)
-    moves[:, 0, 0] = moves[0, 1, 0] = moves[1, 1, 1] = 1
-    first, second = (
-        replace(parent, table=parent.table + move, squares=parent.squares + 100, bias=parent.bias + n)
-        for n, move in enumerate(moves)
-    )
-    merged = merge(parent, first, [second], share)
-    np.testing.assert_allclose((merged.table - parent.table)[:, :2], [[1, 0], [counted, counted]], atol=1e-6)
-    np.testing.assert_allclose(merged.squares, parent.squares + 200 * counted)
-    np.testing.assert_allclose(merged.bias, parent.bias + 0.5, atol=1e-6)

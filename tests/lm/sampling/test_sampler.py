@@ -55,19 +55,19 @@ def numbered_corpus(lengths, weights, sentence):
         ids[::sentence] = ids[-1] = PADDING
         shards[Shard(str(index), length, weight)] = ids
         start += length
-    return SimpleNamespace(shards=list(shards), tokens=shards.get, sizes=(2**30,))
+    return SimpleNamespace(shards=list(shards), tokens=shards.get, sizes=(2**30,), pieces_model=None)
 
 
-def times_read(order, passes, offset=0.0):
-    blocks = [order.block(number, 1, offset) for number in range(int(order.ends[-1]) * passes)]
+def times_read(order, passes, first=0):
+    blocks = [order.block(first + number, 1) for number in range(int(order.ends[-1]) * passes)]
     return np.bincount(np.concatenate(blocks))
 
 
 @pytest.mark.parametrize("sentence", [23, 10**6])
-@pytest.mark.parametrize("offset", [0, 0.4])
-def test_a_pass_reads_every_token_once(sentence, offset):
+@pytest.mark.parametrize("first", [0, 40])
+def test_a_pass_reads_every_token_once(sentence, first):
     corpus = numbered_corpus([5000, 300, 9001] * 12, [1] * 36, sentence)
-    read = times_read(ReadingOrder(corpus, seed=3), 1, offset)
+    read = times_read(ReadingOrder(corpus, seed=3), 1, first)
     for shard in corpus.shards:
         ids = corpus.tokens(shard)
         assert (read[ids[ids != PADDING]] == 1).all()
@@ -94,5 +94,5 @@ def test_a_gpus_reader_fetches_the_next_pool_before_it_is_needed(monkeypatch):
     order = reading.ReadingOrder(corpus, 0, fetch_ahead=True)
     assert set(order.block(0, 4, size=5).tolist()) == {PADDING, UNKNOWN}
     assert {fetched.get(timeout=30) for _ in range(4)} == {shard.name for shard in order.shards[:4]}
-    assert set(order.block(2, 4).tolist()) == {PADDING, 9}
+    assert set(order.block(8, 4).tolist()) == {PADDING, 9}
     assert {fetched.get(timeout=30) for _ in range(2)} == {shard.name for shard in order.shards[4:]}
