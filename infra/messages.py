@@ -5,10 +5,12 @@ import os
 import re
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from typing import TextIO
+
+from . import activity
 
 SECONDS_BETWEEN_LINES = 15
 USER_INFO = re.compile(r"(?<=://)[^\s]*@(?=[^\s@]*(?:\s|$))")
@@ -56,31 +58,54 @@ def duration(seconds: float) -> str:
     return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
 
 
+def text_table(rows: Sequence[Sequence[str]]) -> list[str]:
+    """Indented lines, with each column aligned on the right."""
+    widths = [max(map(len, column)) + 2 for column in zip(*rows, strict=True)]
+    return ["".join(map(str.rjust, row, widths)) for row in rows]
+
+
 @contextmanager
 def progress(title: str, done: float = 0.0) -> Iterator[Callable[[float], None]]:
     """Show how far a stage is and its time left. Call the result with the fraction done."""
-    if _json_lines or not sys.stderr.isatty():
-        yield _progress_lines(title, done)
-        return
+    started = time.monotonic()
+    with _progress_lines(title) if _json_lines or not sys.stderr.isatty() else _progress_bar(title) as show:
+
+        def advance(fraction: float) -> None:
+            seconds = time.monotonic() - started
+            left = seconds * max(1 - fraction, 0) / (fraction - done) if fraction > done else None
+            activity.current.advance(title, fraction, left)
+            show(fraction, left)
+
+        advance(done)
+        yield advance
+
+
+@contextmanager
+def _progress_bar(title: str) -> Iterator[Callable[[float, float | None], None]]:
     from rich.console import Console
     from rich.markup import escape
     from rich.progress import Progress
 
     with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
-        row = bar.add_task(escape(title), total=1.0, completed=done)  # type: ignore[arg-type]
-        yield lambda fraction: bar.update(row, completed=fraction)
+        row = bar.add_task(escape(title), total=1.0)
+        yield lambda fraction, _: bar.update(row, completed=fraction)
 
 
-def _progress_lines(title: str, first: float) -> Callable[[float], None]:
-    started = last_line = time.monotonic()
+@contextmanager
+def _progress_lines(title: str) -> Iterator[Callable[[float, float | None], None]]:
+    last_line = time.monotonic()
 
-    def show(fraction: float) -> None:
+    def show(fraction: float, left: float | None) -> None:
         nonlocal last_line
-        now = time.monotonic()
-        if now - last_line >= SECONDS_BETWEEN_LINES and first < fraction < 1:
-            last_line = now
-            left = (now - started) * (1 - fraction) / (fraction - first)
+        if left and time.monotonic() - last_line >= SECONDS_BETWEEN_LINES:
+            last_line = time.monotonic()
             message = f"{title}: {fraction:.0%}, {duration(left)} left"
             say(message, event="progress", stage=title, fraction=round(fraction, 4), seconds_left=round(left))
 
-    return show
+    yield show
+
+
+def say_waiting(message: str) -> None:
+    """Warn of what holds the work up. The views show it too, until the work moves on."""
+    activity.current.waiting = redact(message)
+    say(message, event="waiting", level="warning")

@@ -13,6 +13,8 @@ class ClusterSettings:
     """A running unit that reports nothing for this long counts as hung. Reading a large file gets longer."""
     node_seconds: float = 900
     """How long work waits for a cluster to add or replace a node that can run it."""
+    outage_seconds: float = 900
+    """How long a job waits for S3 or a download's server while it fails or throttles."""
     checkpoint_seconds: float = 120
     """Time between checkpoints inside a round: the most training that a kill can cost."""
     lease_seconds: float = 30
@@ -20,7 +22,7 @@ class ClusterSettings:
 
     def __post_init__(self) -> None:
         require(self.retries >= 0, "cluster.retries", self.retries, "use 0 or more")
-        for name in ("hang_seconds", "node_seconds", "checkpoint_seconds", "lease_seconds"):
+        for name in ("hang_seconds", "node_seconds", "outage_seconds", "checkpoint_seconds", "lease_seconds"):
             require(getattr(self, name) > 0, f"cluster.{name}", getattr(self, name), "use more than 0")
 
 
@@ -32,3 +34,5 @@ class TrackingSettings:
     """Your MLflow server. Empty means `MLFLOW_TRACKING_URI` if that is set, or else `RUN/mlflow.db`."""
     experiment: str = "wordbreed"
     """The MLflow experiment that holds the job's runs."""
+    model: str = ""
+    """The published versions' name in MLflow's model registry. Empty means one made from `--publish`."""

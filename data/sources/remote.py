@@ -6,33 +6,32 @@ dropped connection or a kill. A URL's credentials stay in the driver's memory.
 
 import dataclasses
 import glob
+import html
 import re
-import time
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from functools import partial
+from urllib.parse import unquote, urljoin, urlsplit
 
 import requests
-import urllib3
 
+from ...infra import web
 from ...infra.errors import InputError
 from ...infra.messages import progress, redact
+from ...infra.outages import PassingFault, outlast
 from ...infra.records import fingerprint
 from ...infra.storage.store import Store, claimed_among
 from .detection import HIDDEN, OUTPUT, is_hidden
 from .input_file import File
 
 PIECE_BYTES = 64 << 20
-ATTEMPTS = 5
-FIRST_PAUSE = 1.0
-# Wikimedia refuses clients that do not name themselves. Ranges must count the stored bytes.
-HEADERS = {"User-Agent": "wordbreed (corpus download)", "Accept-Encoding": "identity"}
-NETWORK_ERRORS = (requests.RequestException, urllib3.exceptions.HTTPError)
+LINK = re.compile(r"""<a\s[^<>]*?href=["']([^"'<>]+)""", re.IGNORECASE)
+LONGEST_INDEX = 16 << 20
 
 
 def list_objects(uri: str) -> tuple[list[File], list[tuple[str, str]]]:
     """The object at a key, the objects under it, or those that match it as a glob; and those passed over."""
-    from ...infra.storage.s3 import list_input
+    from ...infra.storage.s3_inputs import list_input
 
     bucket, _, key = uri.removeprefix("s3://").partition("/")
     if "@" in bucket or ":" in bucket:
@@ -62,11 +61,49 @@ def list_objects(uri: str) -> tuple[list[File], list[tuple[str, str]]]:
     return files, [(f"s3://{bucket}/{name}", reason) for name, reason in reasons.items() if reason]
 
 
-def _get(url: str, offset: int) -> requests.Response:
-    headers = {**HEADERS, "Range": f"bytes={offset}-"} if offset else HEADERS
-    response = requests.get(url, headers=headers, stream=True, timeout=60)
-    response.raise_for_status()
-    return response
+def list_urls(url: str) -> list[File]:
+    """The file at a URL. If it is a folder or ends in a glob, the files that the folder's index links to."""
+    address = urlsplit(url)
+    folder, _, pattern = address.path.rpartition("/")
+    index = address._replace(path=f"{folder}/").geturl()
+    many = re.search(r"[*\[]", pattern) or (folder and not pattern)
+    names = outlast(web.host(url), partial(_linked_names, index)) if many else None
+    if names is None:
+        return [_describe(url)]
+    chosen = [name for name in names if fnmatchcase(unquote(name), pattern or "*") and not is_hidden(name)]
+    if not chosen:
+        raise InputError(f"{redact(url)} matches no link in its folder's index. Check the address.")
+    return [_describe(_beside(url, name)) for name in sorted(chosen, key=_with_numbers)]
+
+
+def _linked_names(index: str) -> set[str] | None:
+    """The files of a folder, from its page of links. None if the answer is not a page."""
+    with web.request("GET", index, InputError) as response:
+        if "html" not in response.headers.get("Content-Type", ""):
+            return None
+        page = response.raw.read(LONGEST_INDEX, decode_content=True).decode(errors="replace")
+    here, links = urlsplit(index), (urljoin(index, html.unescape(link)) for link in LINK.findall(page))
+    paths = (link.path for link in map(urlsplit, links) if link.hostname == here.hostname)
+    return {name for path in paths if (name := path.removeprefix(here.path)) and "/" not in name}
+
+
+def _with_numbers(name: str) -> list[str]:
+    """So that part 10 follows part 9."""
+    return [each.zfill(20) if each.isdigit() else each for each in re.split(r"(\d+)", name)]
+
+
+def _beside(url: str, name: str) -> str:
+    """The address of a file in the same folder, with the same credentials."""
+    address = urlsplit(url)
+    return address._replace(path=f"{address.path.rpartition('/')[0]}/{name}").geturl()
+
+
+def _describe(url: str) -> File:
+    def look() -> File:
+        with web.request("GET", url, InputError) as response:
+            return _described(url, response)
+
+    return outlast(web.host(url), look)
 
 
 def _described(url: str, response: requests.Response) -> File:
@@ -77,23 +114,9 @@ def _described(url: str, response: requests.Response) -> File:
     return File(redact(url), size, fingerprint(redact(url), size, header("ETag"), header("Last-Modified")))
 
 
-def _unreachable(url: str, error: Exception, remedy: str) -> InputError:
-    # The error's own text may quote a signed query.
-    answer = getattr(error, "response", None)
-    cause = type(error).__name__ if answer is None else f"HTTP {answer.status_code} {answer.reason}"
-    return InputError(f"{redact(url)} cannot be downloaded ({cause}). {remedy}")
-
-
-def describe_url(url: str) -> File:
-    try:
-        with _get(url, 0) as response:
-            return _described(url, response)
-    except NETWORK_ERRORS as error:
-        raise _unreachable(url, error, "Check the address and the network.") from None
-
-
 def download(url: str, file: File, store: Store, folder: str) -> File:
-    """The same file, with its pieces in `folder`."""
+    """One of the files of the input `url`, with its pieces in `folder`."""
+    url = url if file.name == redact(url) else _beside(url, urlsplit(file.name).path.rpartition("/")[2])
     pieces: list[tuple[str, int]] = []
     while record := store.record(f"{folder}/{len(pieces)}.json"):
         pieces.append((record["file"], record["size"]))
@@ -101,44 +124,46 @@ def download(url: str, file: File, store: Store, folder: str) -> File:
     def received() -> int:
         return sum(size for _, size in pieces)
 
-    failures = 0
+    def go_on() -> bool:
+        """Whether the file has ended. A connection that brought something is no outage."""
+        before = received()
+        try:
+            for data in _pieces(url, file, before):
+                with store.create(f"{folder}/{len(pieces)}", ".bin") as draft:
+                    draft.path.write_bytes(data)
+                store.commit(f"{folder}/{len(pieces)}.json", {"file": draft.name, "size": len(data)})
+                pieces.append((draft.name, len(data)))
+                advance(received() / file.size if file.size else 0)
+        except PassingFault:
+            if received() == before:
+                raise
+            return False
+        return True
+
     with progress(f"Downloading {file.name}", received() / file.size if file.size else 0) as advance:
-        while not 0 < file.size <= received():
-            before = received()
-            try:
-                for data in _pieces(url, file, before):
-                    with store.create(f"{folder}/{len(pieces)}", ".bin") as draft:
-                        draft.path.write_bytes(data)
-                    store.commit(f"{folder}/{len(pieces)}.json", {"file": draft.name, "size": len(data)})
-                    pieces.append((draft.name, len(data)))
-                    advance(received() / file.size if file.size else 0)
-                break
-            except NETWORK_ERRORS as error:
-                failures = failures + 1 if received() == before else 0
-                if failures == ATTEMPTS:
-                    remedy = f"Run the same command to go on from byte {received():,}."
-                    raise _unreachable(url, error, remedy) from None
-                time.sleep(FIRST_PAUSE * (2**failures - 1))
+        while not (0 < file.size <= received() or outlast(web.host(url), go_on)):
+            pass
     return dataclasses.replace(file, size=received(), pieces=tuple(pieces))
 
 
 def _pieces(url: str, file: File, offset: int) -> Iterator[bytearray]:
     """The bytes from `offset` on. What came before a connection dropped is yielded before the error."""
-    with _get(url, offset if file.size else 0) as response:
-        if _described(url, response) != file:
-            raise InputError(f"{file.name} changed during its download. Run the command again.")
-        skip = 0 if response.status_code == 206 else offset  # a server may ignore Range
-        piece = bytearray()
-        try:
+    headers = {"Range": f"bytes={offset}-"} if offset and file.size else {}
+    piece = bytearray()
+    try:
+        with web.request("GET", url, InputError, headers) as response:
+            if _described(url, response) != file:
+                raise InputError(f"{file.name} changed during its download. Run the command again.")
+            skip = 0 if response.status_code == 206 else offset  # a server may ignore Range
             for data in iter(partial(response.raw.read1, 1 << 20, decode_content=False), b""):
                 piece += data[skip:]
                 skip = max(skip - len(data), 0)
                 if len(piece) >= PIECE_BYTES:
                     yield piece
                     piece = bytearray()
-        except NETWORK_ERRORS:
-            if piece:
-                yield piece
-            raise
+    except PassingFault:
         if piece:
             yield piece
+        raise
+    if piece:
+        yield piece

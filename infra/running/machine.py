@@ -3,6 +3,7 @@
 import ctypes
 import math
 import os
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
@@ -20,6 +21,11 @@ class Node:
     def room(self, cpus: int, gpus: float) -> int:
         """How many processes with these needs fit at once."""
         return min(self.cpus // cpus, int(self.gpus / gpus + 1e-6)) if gpus else self.cpus // cpus
+
+
+def describe_nodes(nodes: Sequence[Node]) -> str:
+    counts = {"node": len(nodes), "core": sum(n.cpus for n in nodes), "GPU": sum(n.gpus for n in nodes)}
+    return ", ".join(f"{count:g} {noun}{'s' * (count != 1)}" for noun, count in counts.items() if count)
 
 
 def usable_cores(cgroups: Path = Path("/sys/fs/cgroup")) -> int:

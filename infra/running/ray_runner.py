@@ -6,18 +6,19 @@ when a worker is lost or silent, the driver submits the unit again from its last
 
 import os
 import socket
+import threading
 import time
 import uuid
 from collections import Counter, deque
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-from .. import stopping
+from .. import outages, stopping
 from ..errors import SettingsError, Unavailable, WordbreedError
-from ..messages import duration, say
+from ..messages import duration, say, say_waiting
 from ..records import Record
 from ..settings import ClusterSettings
 from ..storage.store import Store
@@ -27,7 +28,7 @@ from .ray_session import autoscaler_nodes, ray_session
 from .runner import STOP_FLAGS, Checkpoint, Event, Finished, Runner, Task, Unit
 
 POLL_SECONDS = 0.25
-SECONDS_TO_SAVE = 20
+SECONDS_TO_SAVE, SECONDS_BETWEEN_LOOKS = 20, 2
 MOST_SUBMITTED = 2048
 SECONDS_BETWEEN_NODE_CHECKS = 5
 # Ray would hide the other GPUs from each task, but CUDA looks only once in a process, so a reused worker
@@ -59,7 +60,7 @@ def _work(
     stop_flag: str,
     rank: int,
     meeting: Any,
-    seconds: float,
+    settings: ClusterSettings,
 ) -> Iterator[Any]:
     import ray
 
@@ -69,14 +70,31 @@ def _work(
         listener = None if rank else socket.create_server((host, 0))
         if listener:
             yield Listening(meeting := (host, listener.getsockname()[1]))
-        member = Member(rank, unit.members, host, meeting, seconds, listener)
+        member = Member(rank, unit.members, host, meeting, settings.hang_seconds, listener)
     gpu = _given_gpu() if unit.gpus else 0
     try:
-        yield from unit.events(
-            Task(store, checkpoint, lambda: store.read(stop_flag) is not None, gpu, member)
-        )
+        with outages.patience(settings.outage_seconds), _watching(store, stop_flag) as told_to_stop:
+            yield from unit.events(Task(store, checkpoint, told_to_stop, gpu, member))
     except (WordbreedError, OSError, MemoryError) as error:
         yield error  # as a value, so that the user sees its message and not Ray's traceback
+
+
+@contextmanager
+def _watching(store: Store, flag: str) -> Iterator[Callable[[], bool]]:
+    """Whether the flag has been seen. A thread looks for it, so that training never waits for S3."""
+    seen, ended = threading.Event(), threading.Event()
+
+    def watch() -> None:
+        while not ended.wait(SECONDS_BETWEEN_LOOKS):
+            with suppress(WordbreedError, OSError):
+                if store.exists(flag):
+                    seen.set()
+
+    threading.Thread(target=watch, daemon=True).start()
+    try:
+        yield seen.is_set
+    finally:
+        ended.set()
 
 
 def _given_gpu() -> int:
@@ -162,15 +180,7 @@ class RayRunner(Runner):
         if attempt.group:
             strategy = self.ray.util.scheduling_strategies.PlacementGroupSchedulingStrategy
             options["scheduling_strategy"] = strategy(attempt.group, rank)
-        given = (
-            unit,
-            self.store,
-            attempt.checkpoint,
-            self.stop_flag,
-            rank,
-            meeting,
-            self.settings.hang_seconds,
-        )
+        given = unit, self.store, attempt.checkpoint, self.stop_flag, rank, meeting, self.settings
         attempt.streams.append(self._remote_work.options(**options).remote(*given))
 
     def _end(self, attempt: Attempt, running: list[Attempt], *, kill: bool = True) -> None:
@@ -255,7 +265,7 @@ class RayRunner(Runner):
             raise SettingsError(f"{lack} Change workers, train.threads or train.device.")
         if self._nodeless_since is None:
             self._nodeless_since = time.monotonic()
-            say(f"{lack} Waiting up to {duration(allowed)} for the cluster to add one.", event="waiting")
+            say_waiting(f"{lack} Waiting up to {duration(allowed)} for the cluster to add one.")
         elif time.monotonic() - self._nodeless_since >= allowed:
             raise Unavailable(
                 f"{lack} None joined in {duration(allowed)} (cluster.node_seconds). The work so far is "

@@ -11,12 +11,12 @@ from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any
 
-from .. import stopping
+from .. import activity, stopping
 from ..messages import progress, say
 from ..records import Record
 from ..storage.store import Store
 from .groups import Member
-from .machine import Node, this_machine
+from .machine import Node, describe_nodes, this_machine
 
 STOP_FLAGS = ".stop"  # the folder in which a driver tells its workers to save and stop
 
@@ -35,6 +35,7 @@ class Task:
 @dataclass(frozen=True)
 class Advance:
     fraction: float
+    loss: float | None = None  # of the latest steps, for the views
 
 
 @dataclass(frozen=True)
@@ -115,6 +116,8 @@ class Runner:
         return results[0]
 
     def tell(self, notice: Notice) -> None:
+        if notice.event == "placement":
+            activity.current.placement = notice.message
         if notice not in self._shown:
             self._shown.add(notice)
             say(notice.message, event=notice.event, level=notice.level)
@@ -129,6 +132,9 @@ class Runner:
         done = 1 - sum(unit.weight for unit in pending) / total
         fractions = {unit.name: 0.0 for unit in pending}
         saving = any(unit.saves_on_stop for unit in pending)
+        if pending:
+            activity.current.hardware = describe_nodes(self.nodes())
+        losses: dict[str, tuple[float, float]] = {}
         with (
             nullcontext(show) if show else progress(title, done) as advance,
             stopping.deferred() if saving else nullcontext(),
@@ -146,6 +152,10 @@ class Runner:
                 done += (fraction - fractions[unit.name]) * unit.weight / total
                 fractions[unit.name] = fraction
                 advance(done)
+                if isinstance(event, Advance) and event.loss is not None:
+                    losses[unit.name], activity.current.units = (fraction, event.loss), losses
+                elif unit.name in losses:
+                    losses[unit.name] = fraction or losses[unit.name][0], losses[unit.name][1]
         stopping.raise_if_requested()
         return [records[unit.name] or {} for unit in units]
 

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from ..errors import SettingsError
 from .store import Store
 
 
@@ -35,6 +36,14 @@ class DiskStore(Store):
         if not path.exists():
             raise self._missing(name)
         return path
+
+    def folders(self) -> list[str]:
+        return sorted(path.name for path in self.root.glob("*") if path.is_dir() and not path.is_symlink())
+
+    def check_writable(self) -> None:
+        nearest = next(path for path in (self.root, *self.root.parents) if path.exists())
+        if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+            raise SettingsError(f"Cannot write in {nearest}. Check its permissions, or use another folder.")
 
     def _list(self, folder: str) -> list[str]:
         found = (Path(parent, name) for parent, _, files in os.walk(self.root / folder) for name in files)

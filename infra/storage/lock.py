@@ -6,6 +6,7 @@ by conditional writes: a rival that sees it renewed is refused, and one that see
 
 import fcntl
 import json
+import math
 import threading
 import time
 import uuid
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
 
 LOCK = ".lock"
 LEASE_FORMAT = RecordFormat(1, ("holder", "seconds"), remedy="Use another folder, or move that file.")
-RENEWALS_PER_LEASE = 10
+RENEWALS_PER_LEASE = 5
 
 
 def hold(store: Store, lease_seconds: float) -> AbstractContextManager[None]:
@@ -35,6 +36,7 @@ def hold(store: Store, lease_seconds: float) -> AbstractContextManager[None]:
     from .s3 import S3Store
 
     assert isinstance(store, S3Store)
+    store.check_writable()
     return Lease(store, lease_seconds).held()
 
 
@@ -67,7 +69,7 @@ def _read_lease(store: "S3Store") -> tuple[str | None, float]:
         return None, 0
     # Both times are the server's, so this machine's clock does not matter.
     now = parsedate_to_datetime(answer["ResponseMetadata"]["HTTPHeaders"]["date"])
-    seconds = decode(answer["Body"].read(), store.locate(LOCK), LEASE_FORMAT)["seconds"]
+    seconds = decode(answer["Body"], store.locate(LOCK), LEASE_FORMAT)["seconds"]
     return answer["ETag"], seconds if (now - answer["LastModified"]).total_seconds() <= seconds else 0
 
 
@@ -95,12 +97,13 @@ class Lease:
         self.store, self.seconds = store, seconds
         self.holder = uuid.uuid4().hex
         self.etag: str | None = None
+        self.renewed = -math.inf
         self.writing = threading.RLock()
 
     @contextmanager
     def held(self) -> Iterator[None]:
         self._take()
-        self.store.fence = self.renew
+        self.store.fence = self.fence
         ended = threading.Event()
         keeper = threading.Thread(target=self._keep, args=(ended,), daemon=True)
         keeper.start()
@@ -113,8 +116,14 @@ class Lease:
             with suppress(WordbreedError):
                 self._write(seconds=0)
 
+    def fence(self) -> None:
+        """Before each write, renew the lease unless it is too young to lapse before the write lands."""
+        # The wall clock, which unlike the monotonic one runs on while a machine is suspended.
+        if not 0 <= time.time() - self.renewed < self.seconds / 3:
+            self.renew()
+
     def renew(self) -> None:
-        """Also the fence before each commit: it fails for good once another job has taken over."""
+        """Fails for good once another job has taken over."""
         if not self._write(self.seconds):
             raise BusyError(f"This job's lease on {self.store.uri} lapsed, and another job has taken over.")
 
@@ -138,12 +147,16 @@ class Lease:
     def _write(self, seconds: float) -> bool:
         data = encode({"version": 1, "holder": self.holder, "seconds": seconds, "nonce": uuid.uuid4().hex})
         with self.writing:
-            etag = self.store.put_if(LOCK, data, self.etag)
-            if etag is None:
+            sent, self.renewed = time.time(), -math.inf
+            while (etag := self.store.put_if(LOCK, data, self.etag)) is None:
                 # A write of ours may have landed while its answer was lost.
                 answer = self.store.get(LOCK)
-                if answer is None or json.load(answer["Body"])["holder"] != self.holder:
+                if (
+                    not answer
+                    or answer["ETag"] == self.etag
+                    or json.loads(answer["Body"])["holder"] != self.holder
+                ):
                     return False
-                etag = self.store.put_if(LOCK, data, answer["ETag"])
-            self.etag = etag or self.etag
-            return etag is not None
+                self.etag = answer["ETag"]
+            self.etag, self.renewed = etag, sent
+            return True

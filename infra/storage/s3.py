@@ -1,76 +1,24 @@
-"""The store on S3: conditional writes for records, and a bounded cache on each node for large files.
-
-Credentials, region and endpoint come from the usual AWS variables and files.
-"""
+"""The store on S3: conditional writes for records, and a bounded cache on each node for large files."""
 
 import hashlib
 import os
 import time
-from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
-from functools import cache
+import uuid
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
-import boto3
-from boto3.exceptions import Boto3Error
-from botocore.config import Config
-from botocore.exceptions import BotoCoreError, ClientError
 from filelock import FileLock
 
-from ..errors import InputError, RunFolderError, SettingsError, WordbreedError
-from .store import CHECKSUM, Store, checksum
+from ..errors import RunFolderError, SettingsError
+from .s3_client import Refused, ask, client, list_objects, side_by_side
+from .store import CHECKSUM, LEDGER, Store, checksum
 
 DEFAULT_CACHE_GB = 20
 # A file just handed out may not be open yet.
 SECONDS_SAFE_FROM_EVICTION = 60
-REQUESTS_AT_ONCE = 10  # botocore's pool of connections
-LOST_RACE = ("PreconditionFailed", "ConditionalRequestConflict")
-ABSENT = ("NoSuchKey", "404")
-
-
-def error_code(error: ClientError) -> str:
-    return str(error.response.get("Error", {}).get("Code"))
-
-
-@cache
-def _client(aws_variables: frozenset[tuple[str, str]]) -> Any:
-    """Making a client takes longer than a small unit of work, so a process keeps one."""
-    return boto3.Session().client("s3", config=Config(retries={"mode": "standard"}))
-
-
-def client() -> Any:
-    return _client(frozenset(item for item in os.environ.items() if item[0].startswith("AWS_")))
-
-
-def _objects(bucket: str, prefix: str) -> list[dict[str, Any]]:
-    pages = client().get_paginator("list_objects_v2").paginate(Bucket=bucket, Prefix=prefix)
-    return [entry for page in pages for entry in page.get("Contents", [])]
-
-
-@contextmanager
-def _reading_input(uri: str) -> Iterator[None]:
-    try:
-        yield
-    except (BotoCoreError, ClientError, OSError) as error:
-        raise InputError(f"{uri} cannot be read ({error}). Check it, and the AWS credentials.") from error
-
-
-def list_input(bucket: str, prefix: str) -> list[dict[str, Any]]:
-    """S3's entry for each object under a prefix that the user gave."""
-    with _reading_input(f"s3://{bucket}/{prefix}"):
-        return _objects(bucket, prefix)
-
-
-def open_object(uri: str, etag: str) -> IO[bytes]:
-    """An input as a seekable file, provided that it is still the version `etag`."""
-    import smart_open
-
-    options = {"client": client(), "client_kwargs": {"S3.Client.get_object": {"IfMatch": etag}}}
-    with _reading_input(uri):
-        opened: IO[bytes] = smart_open.open(uri, "rb", compression="disable", transport_params=options)
-    return opened
+ABSENT, DENIED = ("NoSuchKey", "404"), ("AccessDenied", "403")
 
 
 class S3Store(Store):
@@ -91,60 +39,76 @@ class S3Store(Store):
         return self.cache / "runs" / hashlib.sha256(self.uri.encode()).hexdigest()[:16]
 
     def get(self, name: str) -> Any:
-        """S3's whole answer, or None if there is no such object."""
-        with self._explained(name, ignore=ABSENT):
-            return self.client.get_object(Bucket=self.bucket, Key=self.prefix + name)
-        return None
+        """S3's whole answer, with its `Body` as bytes, or None if there is no such object."""
+
+        def request() -> Any:
+            answer = self.client.get_object(**self._object(name))
+            return answer | {"Body": answer["Body"].read()}
+
+        return self._look_up(name, request)
 
     def put_if(self, name: str, data: bytes, etag: str | None) -> str | None:
         """Write only over the version `etag`, or over nothing. The new ETag, or None if that failed."""
-        condition = {"IfMatch": etag} if etag else {"IfNoneMatch": "*"}
-        with self._explained(name, ignore=LOST_RACE + ABSENT):
-            answer = self.client.put_object(
-                Bucket=self.bucket, Key=self.prefix + name, Body=data, **condition
-            )
-            return str(answer["ETag"])
-        return None
+        return ask(self.locate(name), lambda: self._put_if(name, data, etag), ("PreconditionFailed", *ABSENT))
 
     def read(self, name: str) -> bytes | None:
         answer = self.get(name)
-        with self._explained(name):
-            return None if answer is None else bytes(answer["Body"].read())
+        return None if answer is None else bytes(answer["Body"])
 
     def exists(self, name: str) -> bool:
-        with self._explained(name, ignore=ABSENT):
-            return bool(name and self.client.head_object(Bucket=self.bucket, Key=self.prefix + name))
-        return False
+        return bool(name and self._head(name))
 
     is_file = exists
 
+    def folders(self) -> list[str]:
+        entries = list_objects(self.bucket, self.prefix, "/")
+        return sorted(each["Prefix"].removeprefix(self.prefix)[:-1] for each in entries if "Prefix" in each)
+
+    def check_writable(self) -> None:
+        """Try each kind of request, on a key of its own. Leases and commits need conditions to be obeyed."""
+        name = f"{LEDGER}/trial-{uuid.uuid4().hex}"
+        self._list(name)
+        self._put(name, b"first")
+        try:
+            ignored = any(self.put_if(name, b"second", etag) for etag in (None, f'"{"0" * 32}"'))
+        except Refused as error:
+            if error.code not in ("NotImplemented", "501", "InvalidArgument", "InvalidRequest"):
+                raise
+            ignored = True
+        finally:
+            self._remove([name])
+        if ignored:
+            raise SettingsError(
+                f"The server of {self.uri} does not obey conditional writes (If-None-Match and If-Match), so "
+                "two jobs could overwrite each other's work. Upgrade it, or use another server or a disk."
+            )
+
     def _list(self, folder: str) -> list[str]:
-        prefix = self.prefix + (f"{folder}/" if folder else "")
-        with self._explained(folder):
-            keys = [entry["Key"] for entry in _objects(self.bucket, prefix)]
+        keys = [each["Key"] for each in list_objects(self.bucket, self.prefix + (folder and f"{folder}/"))]
         return [key.removeprefix(self.prefix) for key in keys if not key.endswith("/")]
 
     def fetch(self, name: str) -> Path:
-        with self._explained(name, ignore=ABSENT):
-            immutable = CHECKSUM.search(name)
-            key = self.prefix + name
-            version = "" if immutable else self.client.head_object(Bucket=self.bucket, Key=key)["ETag"]
-            digest = hashlib.sha256(f"{self.locate(name)} {version}".encode()).hexdigest()[:16]
-            path = self.cache / "files" / f"{digest}-{name.rpartition('/')[2]}"
-            path.parent.mkdir(parents=True, exist_ok=True)
-            # One process on a node downloads; the others wait for it.
-            with FileLock(self.cache / "locks" / digest[:2]):
-                if not path.exists():
-                    self._download(name, path, immutable[1] if immutable else None)
-                # Not the time of modification, by which a process knows the files that it has verified.
-                os.utime(path, ns=(time.time_ns(), path.stat().st_mtime_ns))
-            return path
-        raise self._missing(name)
+        immutable = CHECKSUM.search(name)
+        head = {"ETag": ""} if immutable else self._head(name)
+        if head is None:
+            raise self._missing(name)
+        digest = hashlib.sha256(f"{self.locate(name)} {head['ETag']}".encode()).hexdigest()[:16]
+        path = self.cache / "files" / f"{digest}-{name.rpartition('/')[2]}"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        # One process on a node downloads; the others wait for it.
+        with FileLock(self.cache / "locks" / digest[:2]):
+            if not path.exists():
+                self._download(name, path, immutable[1] if immutable else None)
+            # Not the time of modification, by which a process knows the files that it has verified.
+            os.utime(path, ns=(time.time_ns(), path.stat().st_mtime_ns))
+        return path
 
     def _download(self, name: str, path: Path, expected: str | None) -> None:
         _evict(path.parent)
         with self.drafting() as draft:
-            self.client.download_file(self.bucket, self.prefix + name, str(draft))
+            self._look_up(name, lambda: self.client.download_file(Filename=str(draft), **self._object(name)))
+            if not draft.exists():
+                raise self._missing(name)
             if expected and checksum(draft) != expected:
                 raise self._damaged(name)
             draft.replace(path)
@@ -154,39 +118,55 @@ class S3Store(Store):
 
     def _move_in(self, path: Path, name: str, *, overwrite: bool) -> None:
         if overwrite:
-            with self._explained(name):
-                self.client.upload_file(str(path), self.bucket, self.prefix + name)
-        elif self.put_if(name, path.read_bytes(), None) is None and self.read(name) is None:
+            self._change(name, lambda: self.client.upload_file(str(path), **self._object(name)))
+            return
+        won = self._change(name, lambda: self._put_if(name, path.read_bytes(), None), "PreconditionFailed")
+        if not won and self.read(name) is None:
             raise RunFolderError(f"S3 refused to write {self.locate(name)}. Run the command again.")
 
     def _put(self, name: str, data: bytes) -> None:
-        with self._explained(name):
-            self.client.put_object(Bucket=self.bucket, Key=self.prefix + name, Body=data)
+        self._change(name, lambda: self.client.put_object(Body=data, **self._object(name)))
 
     def _rename(self, name: str, new_name: str) -> None:
-        with self._explained(name):
-            self.client.copy(
-                {"Bucket": self.bucket, "Key": self.prefix + name}, self.bucket, self.prefix + new_name
-            )
+        self._change(name, lambda: self.client.copy(self._object(name), **self._object(new_name)))
         self._remove([name])
 
     def _remove(self, names: Sequence[str]) -> None:
         def remove(name: str) -> None:
-            with self._explained(name):
-                self.client.delete_object(Bucket=self.bucket, Key=self.prefix + name)
+            self._change(name, lambda: self.client.delete_object(**self._object(name)))
 
-        with ThreadPoolExecutor(REQUESTS_AT_ONCE) as pool:
-            list(pool.map(remove, names))
+        side_by_side(remove, names)
 
-    @contextmanager
-    def _explained(self, name: str, ignore: tuple[str, ...] = ()) -> Iterator[None]:
+    def _object(self, name: str) -> dict[str, str]:
+        return {"Bucket": self.bucket, "Key": self.prefix + name}
+
+    def _head(self, name: str) -> Any:
+        return self._look_up(name, lambda: self.client.head_object(**self._object(name)))
+
+    def _put_if(self, name: str, data: bytes, etag: str | None) -> str:
+        condition = {"IfMatch": etag} if etag else {"IfNoneMatch": "*"}
+        return str(self.client.put_object(Body=data, **self._object(name), **condition)["ETag"])
+
+    def _look_up(self, name: str, request: Callable[[], Any]) -> Any:
+        """None if the object is absent. To a reader who may not list the bucket, S3 says "denied" instead."""
         try:
-            yield
-        except (ClientError, BotoCoreError, Boto3Error) as error:
-            if not (isinstance(error, ClientError) and error_code(error) in ignore):
-                raise WordbreedError(
-                    f"Cannot use {self.locate(name)}: {error}. Check the bucket, endpoint and credentials."
-                ) from error
+            return ask(self.locate(name), request, ABSENT)
+        except Refused as error:
+            query = {"Bucket": self.bucket, "Prefix": self.prefix + name, "MaxKeys": 1}
+            if error.code not in DENIED or ask(
+                self.uri, lambda: self.client.list_objects_v2(**query), DENIED
+            ):
+                raise
+            return None
+
+    def _change(self, name: str, request: Callable[[], Any], *ignore: str) -> Any:
+        """Every attempt passes the fence, since another job may take the folder during an outage."""
+
+        def fenced() -> Any:
+            self._check_fence()
+            return request()
+
+        return ask(self.locate(name), fenced, ignore)
 
 
 def _evict(folder: Path) -> None:

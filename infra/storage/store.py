@@ -81,6 +81,14 @@ class Store(ABC):
         """A path on this machine from which to read or memory-map a file."""
 
     @abstractmethod
+    def folders(self) -> list[str]:
+        """The names of the folders directly inside this one, sorted."""
+
+    @abstractmethod
+    def check_writable(self) -> None:
+        """Fail now if a job could not safely write here later. Leaves nothing behind."""
+
+    @abstractmethod
     def _list(self, folder: str) -> list[str]: ...
 
     @abstractmethod
@@ -159,8 +167,7 @@ class Store(ABC):
 
     def set_aside(self, name: str) -> None:
         """Free a name that must be written, keeping what is there: it may be someone's only copy."""
-        path = PurePosixPath(name)
-        kept = str(path.with_name(f"kept-{uuid.uuid4().hex[:8]}-{path.name}"))
+        kept = kept_name(name)
         self._rename(name, kept)
         message = f"{self.locate(name)} is not as Wordbreed wrote it. It is kept as {self.locate(kept)}."
         say(message, event="kept", level="warning")
@@ -254,6 +261,12 @@ class Store(ABC):
     def __reduce__(self) -> tuple[Any, ...]:
         # Workers get the address alone: no client, no lease.
         return type(self), (self.uri,)
+
+
+def kept_name(name: str) -> str:
+    """A new name in the same folder, for a file that has to make way."""
+    path = PurePosixPath(name)
+    return str(path.with_name(f"kept-{uuid.uuid4().hex[:8]}-{path.name}"))
 
 
 def _entry(name: str) -> str:
