@@ -2,7 +2,7 @@
 
 import codecs
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from pathlib import Path
 
@@ -38,9 +38,9 @@ class Source:
 
     name: str
     entries: tuple[Entry, ...]
-    weight: float
-    tokenised: bool
-    wrapped: bool
+    weight: float = 1.0
+    tokenised: bool = False
+    wrapped: bool = False
     url: str = field(default="", repr=False)
     """With its credentials. It is surveyed once it has been downloaded."""
     passed_over: tuple[tuple[str, str], ...] = ()
@@ -92,8 +92,10 @@ class DocumentPlan:
         )
 
 
-def plan_documents(inputs: Sequence[str], extract: ExtractSettings) -> DocumentPlan:
-    """Find and check the inputs. Nothing is written."""
+def plan_documents(
+    inputs: Sequence[str], extract: ExtractSettings, earlier: Sequence[Source] = ()
+) -> DocumentPlan:
+    """Find and check the inputs, unless `earlier` has the files of each. Nothing is written."""
     if not inputs:
         raise InputError("There is no input. Give a file, a folder, a glob or a URL.")
     names = [redact(given) for given in inputs]
@@ -106,25 +108,22 @@ def plan_documents(inputs: Sequence[str], extract: ExtractSettings) -> DocumentP
     wrapped = _chosen(extract.wrapped, names, "extract.wrapped")
     sources = []
     for index, (given, name) in enumerate(zip(inputs, names, strict=True)):
-        found = find_files(given)
-        url = given if is_url(given) else ""
-        entries = (Entry(found.files[0]),) if url else surveyed(name, found.files, found.named, extract, None)
-        weight = float(weights.get(index, 1))
+        found = earlier[index] if earlier else _find_source(given, name, extract)
+        weight, url = float(weights.get(index, 1)), given if is_url(given) else ""
         sources.append(
-            Source(
-                name,
-                entries,
-                weight,
-                index in tokenised,
-                index in wrapped,
-                url,
-                tuple(found.passed_over),
-                found.root,
-            )
+            replace(found, weight=weight, tokenised=index in tokenised, wrapped=index in wrapped, url=url)
         )
     if all(entry.format in SKIPPED for source in sources for entry in source.entries):
         raise InputError(f"{names[0]} is only the index of a dump. Give the dump itself.")
     return DocumentPlan(tuple(sources), extract)
+
+
+def _find_source(given: str, name: str, extract: ExtractSettings) -> Source:
+    found = find_files(given)
+    entries = (
+        map(Entry, found.files) if is_url(given) else surveyed(name, found.files, found.named, extract, None)
+    )
+    return Source(name, tuple(entries), passed_over=tuple(found.passed_over), root=found.root)
 
 
 def _chosen(value: bool | tuple[str, ...], names: list[str], setting: str) -> set[int]:
@@ -137,13 +136,19 @@ def surveyed(
     name: str, files: Sequence[File], named: bool, settings: ExtractSettings, store: Store | None
 ) -> tuple[Entry, ...]:
     """The files of one input, of which some must be worth reading."""
-    entries = []
-    for file in files:
+
+    def look_at(file: File) -> Entry:
         if not file.size:
-            entries.append(Entry(file, EMPTY))
-            continue
+            return Entry(file, EMPTY)
         with file.open(store) as opened:
-            entries.append(Entry(file, *survey(file.name, opened, settings.encoding)))
+            return Entry(file, *survey(file.name, opened, settings.encoding))
+
+    if name.startswith("s3://"):
+        from ...infra.storage.s3_client import side_by_side
+
+        entries = side_by_side(look_at, files)
+    else:
+        entries = list(map(look_at, files))
     formats = {entry.format for entry in entries}
     if formats <= {EMPTY}:
         raise InputError(f"{name} is empty. Give {FORMATS}.")

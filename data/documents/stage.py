@@ -81,9 +81,9 @@ def _make(plan: DocumentPlan, runner: Runner, folder: str) -> Record:
 def _downloaded(source: Source, plan: DocumentPlan, store: Store, folder: str) -> Source:
     from ..sources.remote import download
 
-    file = source.entries[0].file
-    file = download(source.url, file, store, f"{folder}/scratch/{file.digest}")
-    return dataclasses.replace(source, entries=surveyed(source.name, [file], True, plan.settings, store))
+    files = [download(source.url, e.file, store, f"{folder}/scratch/{e.file.digest}") for e in source.entries]
+    named = files[0].name == source.name
+    return dataclasses.replace(source, entries=surveyed(source.name, files, named, plan.settings, store))
 
 
 def _total(results: list[tuple[int, Record]], key: str) -> Counter[str]:

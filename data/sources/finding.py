@@ -47,7 +47,8 @@ def find_files(given: str) -> FoundFiles:
         from . import remote
 
         if is_url(given):
-            return FoundFiles([remote.describe_url(given)], named=True)
+            files = remote.list_urls(given)
+            return FoundFiles(files, files[0].name == redact(given))
         if not given.startswith("s3://"):
             raise InputError(f"{redact(given)} cannot be read. Give a path, an https:// or an s3:// address.")
         files, passed_over = remote.list_objects(given)

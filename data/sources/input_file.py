@@ -37,9 +37,9 @@ class File:
         if store and self.pieces:
             yield io.BufferedReader(JoinedFile(self.pieces, store.fetch_verified))
         elif self.name.startswith("s3://"):
-            from ...infra.storage.s3 import open_object
+            from ...infra.storage.s3_inputs import open_object
 
-            with open_object(self.name, self.digest) as file:
+            with open_object(self.name, self.digest, self.size) as file:
                 yield file
         else:
             with self._open_on_disk() as file:
