@@ -118,7 +118,7 @@ def _train(task: Task, work: Assignment) -> Iterator[Event]:
         done += len(losses)
         if now - reported >= min(SECONDS_BETWEEN_REPORTS, work.checkpoint_seconds) and done < stretch.steps:
             reported, stop = now, task.stopping()
-            yield Advance(done / stretch.steps)
+            yield Advance(done / stretch.steps, float(losses.mean()))
             if stop or now - saved >= work.checkpoint_seconds:
                 file = _save(store, f"{work.name}.part", trainer.state)
                 yield Checkpoint(
