@@ -44,7 +44,10 @@ class Stages:
             manifest.period = request.period
 
     def take_origin(self) -> None:
-        """Copy in the network of `--from`."""
+        """Copy in the network of `--from`, or with `--cold` let go of the run's."""
+        if self.request.cold and self.manifest.origin:
+            self._drop_training("holds a training that did not start cold")
+            self.manifest.origin = self.manifest.corpus = None
         if not self.request.origin:
             return
         (source, network), manifest = self.request.origin, self.manifest
