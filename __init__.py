@@ -7,7 +7,8 @@ if TYPE_CHECKING:
     from .pipeline.api.arabic import mine_arabic_names, project_to_arabic, train_arabic, train_arabic_analyser
     from .pipeline.api.evaluation import evaluate
     from .pipeline.api.taggers import train_tagger
-    from .pipeline.job import breed, prepare, run, train
+    from .pipeline.catalogue import pin, versions
+    from .pipeline.job import breed, prepare, publish, run, train
     from .pipeline.run_folder.status import status
     from .tagging.evaluation import evaluate_tagger
     from .tagging.model_folder import load_tagger
@@ -19,15 +20,16 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Sentence", "Vectors", "breed", "evaluate", "evaluate_tagger", "export", "load", "load_tagger",
-    "mine_arabic_names", "prepare", "project_to_arabic", "run", "status", "tag", "train", "train_arabic",
-    "train_arabic_analyser", "train_tagger",
+    "mine_arabic_names", "pin", "prepare", "project_to_arabic", "publish", "run", "status", "tag", "train",
+    "train_arabic", "train_arabic_analyser", "train_tagger", "versions",
 ]  # fmt: skip
 # Each name is imported when first used, so that `import wordbreed` loads nothing heavy.
 _MODULES = {
     "pipeline.api.arabic": "mine_arabic_names project_to_arabic train_arabic train_arabic_analyser",
     "pipeline.api.evaluation": "evaluate",
     "pipeline.api.taggers": "train_tagger",
-    "pipeline.job": "breed prepare run train",
+    "pipeline.catalogue": "pin versions",
+    "pipeline.job": "breed prepare publish run train",
     "pipeline.run_folder.status": "status",
     "tagging.evaluation": "evaluate_tagger",
     "tagging.model_folder": "load_tagger",

@@ -14,6 +14,7 @@ from .commands.evaluate import evaluate
 from .commands.export import export
 from .commands.job import breed, prepare, run, train
 from .commands.neighbours import neighbours
+from .commands.publish import publish, versions
 from .commands.settings import settings
 from .commands.status import status
 from .commands.tag import tag
@@ -33,6 +34,8 @@ for command in (
     train,
     breed,
     status,
+    versions,
+    publish,
     dashboard,
     sync,
     text,

@@ -33,6 +33,8 @@ def admit(request: Request) -> Manifest:
     if manifest.has_trained(store):
         if request.origin:
             raise refusal(store, "holds a training that did not start from that origin")
+        if request.cold and manifest.origin:
+            raise refusal(store, "holds a training that did not start cold")
         if difference := other_training(manifest, request):
             raise refusal(store, difference)
     return manifest

@@ -3,31 +3,36 @@
 `run`, `prepare`, `train` and `breed` are the same job with different stages. Calling one again resumes it.
 """
 
-import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import ExitStack
 from typing import Literal, Unpack
 
 from ..breeding.placement import place
-from ..infra import stopping
-from ..infra.errors import GateError, Stopped, WordbreedError, require
-from ..infra.messages import redact
+from ..infra import activity, outages, stopping
+from ..infra.errors import RunFolderError, require
+from ..infra.messages import say
 from ..infra.records import Record
 from ..infra.running.ray_runner import open_runner
 from ..infra.running.runner import Runner
 from ..infra.storage import lock
-from ..infra.storage.store import Store
+from ..infra.storage.opening import open_store
+from ..infra.tracking.client import TrackingError
 from . import guards
+from .catalogue import Catalogue
+from .outcome import recorded, recording_a_failed_start
 from .probing import RoundProbe, open_probe
-from .publishing import gate
-from .publishing.versions import publish
-from .request import Goal, Location, Options, Request, check_options, resolve
+from .publishing import gate, versions
+from .request import Goal, Location, Options, Request, check_options, named_settings, resolve, run_folder
 from .run_folder import housekeeping
-from .run_folder.manifest import Manifest, RunState
+from .run_folder.input_list import keep_input_list
+from .run_folder.manifest import Manifest
 from .run_folder.periods import prune_periods
 from .run_folder.status import status
 from .settings.decoding import Overrides
+from .settings.schema import decode
 from .stages import Stages
+from .views import webhook
+from .views.dashboard import catch_up_registry
 from .views.updating import Views
 
 
@@ -60,73 +65,115 @@ def breed(folder: Location, settings: Overrides = (), **options: Unpack[Options]
     return _job("breed", None, folder, settings, options)
 
 
+def publish(source: Location, to: Location, settings: Overrides = (), *, force: bool = False) -> Record:
+    """Make a finished run, or a version that `to` already holds, its current version, and return that.
+
+    A run must pass the gate, unless `force`. Going back to an earlier version withdraws the newer ones."""
+    store, target = open_store(source), open_store(to)
+    if manifest := Manifest.find(store):
+        if not (manifest.training and manifest.last_round(store)):
+            raise RunFolderError(f"{store.uri} has not finished training. Finish it before you publish it.")
+        asked: versions.Asked = "by force" if force else "by hand"
+        _job(manifest.training["command"], None, source, settings, {"publish": to}, asked)
+    else:
+        decode(settings)  # a wrong one must change nothing
+        version = versions.roll_back(target, str(source))
+        try:
+            catch_up_registry(target, settings)
+        except TrackingError as error:
+            say(f"{error} `wordbreed sync {target.uri}` catches up.", event="tracking", level="warning")
+        release = {"target": target.uri, "id": version["network"]["fingerprint"], "gate": version["gate"]}
+        release |= {"folder": target.locate(version["folder"]), "withdrawn": False}
+        webhook.tell(
+            {"run": version["run"], "outcome": "restored", "stage": "", "message": "", "release": release}
+        )
+    return next(each for each in Catalogue.read(target).listing() if each["current"])
+
+
 def _job(
     goal: Goal,
     inputs: Location | Sequence[Location] | None,
     out: Location,
     overrides: Overrides,
     options: Options,
+    asked: versions.Asked = "by a job",
 ) -> Record:
     check_options(options)
-    with stopping.on_signals(options.get("time_limit")):
-        request = resolve(goal, inputs, out, overrides, options)
-        store, settings, manifest = request.store, request.settings, guards.admit(request)
-        probe = open_probe(settings.probe, manifest.settings) if request.command else None
-        ray, threads = options.get("ray"), settings.train.threads
-        with open_runner(
-            store, settings.workers, ray, settings.cluster, threads, here=goal == "train"
-        ) as runner:
-            if request.command:
+    store, named, dry_run = (
+        run_folder(out, options),
+        named_settings(overrides, options),
+        options.get("dry_run"),
+    )
+    activity.current = activity.Activity("input")
+    with ExitStack() as stack:
+        stack.enter_context(stopping.on_signals(options.get("time_limit")))
+        if not dry_run:
+            stack.enter_context(webhook.telling_of_failure(store.uri))
+            stack.enter_context(outages.patience(named.cluster.outage_seconds))
+        with recording_a_failed_start(store, None if dry_run else options.get("period"), named):
+            request = resolve(goal, inputs, store, overrides, options)
+            settings, manifest = request.settings, guards.admit(request)
+            probe = open_probe(settings.probe, manifest.settings) if request.command else None
+            ray, threads = options.get("ray"), settings.train.threads
+            runner = stack.enter_context(
+                open_runner(store, settings.workers, ray, settings.cluster, threads, here=goal == "train")
+            )
+            if request.command and asked == "by a job":
                 place(settings.train, request.variants, runner)  # fails at once if there is no such hardware
-            if options.get("dry_run"):
+            if dry_run:
                 from .estimates import estimate
 
                 return estimate(request, manifest, runner)
-            with lock.hold(store, settings.cluster.lease_seconds):
-                _run_stages(request, runner, probe)
-                if request.period:
-                    prune_periods(
-                        request.parent, store, settings.publish.keep, settings.cluster.lease_seconds
-                    )
-    return status(store.uri)
+            if request.target:
+                request.target.check_writable()
+        with (
+            outages.patience(settings.cluster.outage_seconds),
+            lock.hold(store, settings.cluster.lease_seconds),
+        ):
+            _run_stages(request, runner, probe, asked)
+            if request.period:
+                prune_periods(
+                    open_store(out),
+                    store,
+                    request.target,
+                    settings.publish.keep,
+                    settings.cluster.lease_seconds,
+                )
+        result = status(store.uri)
+    webhook.tell(result)
+    return result
 
 
-def _run_stages(request: Request, runner: Runner, probe: RoundProbe | None) -> None:
-    store, target, settings = request.store, request.target, request.settings
+def _run_stages(request: Request, runner: Runner, probe: RoundProbe | None, asked: versions.Asked) -> None:
+    store, target, settings, enter = request.store, request.target, request.settings, activity.current.enter
     manifest = guards.admit(request)  # again: another job may have come and gone before the lock was ours
     housekeeping.take_over(store, manifest)
     stages = Stages(request, manifest, runner)
-    with Views(store, settings.tracking) as views, _recorded(store, manifest):
+    if request.inputs and not manifest.documents:
+        manifest.sources = request.inputs.sources
+    with Views(store, settings.tracking) as views, recorded(store, manifest, settings):
+        if request.command:
+            views.refresh()
+        if request.inputs and (
+            not manifest.documents or manifest.inputs != request.inputs.inputs_fingerprint
+        ):
+            keep_input_list(store, request.inputs)
         stages.take_origin()
+        enter("documents")
         documents = stages.documents()
+        enter("corpus")
         corpus = stages.corpus(documents)
         if corpus and request.command:
             plan = stages.plan_training(corpus)
             views.refresh()
             if target and not manifest.last_round(store):
-                gate.check_before_training(corpus, target, settings.publish)
+                enter("gate")
+                gate.check_before_training(corpus, target, manifest.origin, settings.publish)
+            enter("training")
             last_round = stages.train(corpus, plan, views, probe)
+            enter("export")
             stages.export(corpus, plan, last_round)
         stages.finish()
         if target:
-            publish(store, target, settings, probe)
-
-
-@contextmanager
-def _recorded(store: Store, manifest: Manifest) -> Iterator[None]:
-    """Note in the manifest that the job has begun, and then how it ended."""
-
-    def note(noted: Manifest, state: RunState, message: str = "") -> None:
-        noted.state, noted.message = state, redact(message)
-        noted.ended = None if state == "running" else time.time()
-        noted.save(store)
-
-    note(manifest, "running")
-    try:
-        yield
-    except Exception as error:
-        state: RunState = "stopped" if isinstance(error, Stopped) else "failed"
-        with suppress(WordbreedError, OSError):  # a full disk or a lost lease must not hide the cause
-            note(Manifest.read(store), "refused" if isinstance(error, GateError) else state, str(error))
-        raise
-    note(Manifest.read(store), "finished")
+            enter("publishing")
+            versions.publish(store, target, settings, probe, asked)

@@ -1,21 +1,23 @@
 """What a job was asked to do, resolved into folders, settings and input files. Nothing here writes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from datetime import date
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import UTC, date, datetime
 from pathlib import Path
 from typing import Literal, TypedDict
 
 from ..data.corpus.stage import check_dictionary
 from ..data.documents.read_plan import DocumentPlan, plan_documents
-from ..infra.errors import require
+from ..infra.errors import SettingsError, require
 from ..infra.records import Record
 from ..infra.storage.opening import open_store
 from ..infra.storage.store import Store
-from ..vectors.layout import read_latest
+from .catalogue import VERSIONS, Catalogue
+from .run_folder.input_list import kept_plan
 from .run_folder.manifest import Manifest
-from .run_folder.origins import find_network, open_origin
-from .run_folder.periods import period_folder
+from .run_folder.origins import find_network, names_version, open_origin
+from .run_folder.periods import period_folder, with_dates
 from .settings.decoding import Overrides
 from .settings.schema import Settings, deciding, decode
 
@@ -33,6 +35,7 @@ class Options(TypedDict, total=False):
     ray: str | None
     time_limit: float | None  # seconds
     origin: Location | None
+    cold: bool
     publish: Location | None
     period: str | None
     day: date | None
@@ -49,11 +52,11 @@ class Request:
     """None to go on from the run's own documents."""
     origin: tuple[Store, Record] | None
     """A network that is still to be copied in, and its folder."""
+    cold: bool
+    """Whether to start from random weights, even if there is a network to continue."""
     target: Store | None
     """The publish folder."""
     period: str | None
-    parent: Store
-    """`--out`, which with a period holds the run folder."""
 
     @property
     def command(self) -> str | None:
@@ -78,34 +81,44 @@ def check_options(options: Options) -> None:
         limit,
         "use more than 0, up to 10 years",
     )
+    origin = options.get("origin")
+    require(not (origin and options.get("cold")), "--from", origin, "a --cold start continues nothing")
+
+
+def run_folder(out: Location, options: Options) -> Store:
+    """`--out` or, with a period, its subfolder."""
+    parent, period = open_store(out), options.get("period")
+    valid = parent.uri.encode(errors="replace").decode() == parent.uri
+    require(valid, "--out", parent.uri, "use a path that is valid UTF-8")
+    return period_folder(parent, period, _day(options)) if period else parent
+
+
+def named_settings(overrides: Overrides, options: Options) -> Settings:
+    """The settings as far as they are known before the run folder has been read."""
+    with suppress(SettingsError):  # `resolve` reports it, unless the run's own settings mend it
+        return decode(overrides, options.get("config"), options.get("preset"), None)
+    return Settings()
+
+
+def _day(options: Options) -> date:
+    return options.get("day") or datetime.now(UTC)
 
 
 def resolve(
     goal: Goal,
     inputs: Location | Sequence[Location] | None,
-    out: Location,
+    store: Store,
     overrides: Overrides,
     options: Options,
 ) -> Request:
     force, period, publish = options.get("force", False), options.get("period"), options.get("publish")
-    parent = open_store(out)
-    require(
-        parent.uri.encode(errors="replace").decode() == parent.uri,
-        "--out",
-        parent.uri,
-        "use a path that is valid UTF-8",
-    )
-    store = period_folder(parent, period, options.get("day")) if period else parent
-    target = open_store(publish) if publish else None
+    target, cold = open_store(publish) if publish else None, options.get("cold", False)
     require(not target or target.uri != store.uri, "--publish", publish, "use a folder of its own")
-    published = target and read_latest(target)
+    published = Catalogue.open(target) if target else None
 
     manifest = _manifest(store, inputs is not None, force)
-    location = options.get("origin")
-    if location is None and period and target and published and not manifest.documents:
-        location = target.uri
-    origin = _find_origin(location, store, manifest)
-    network = origin[1] if origin else manifest.origin
+    origin = None if cold else _find_origin(options, store, manifest, published)
+    network = origin[1] if origin else None if cold else manifest.origin
     inherited = network["settings"] if network else {}
     saved = _saved_settings(store, manifest, inputs is not None, force, inherited, origin is not None)
     settings = decode(overrides, options.get("config"), options.get("preset"), saved)
@@ -113,20 +126,30 @@ def resolve(
         if inputs is None and key.startswith("extract."):
             require(value == manifest.settings.get(key, value), key, value, "give it to `prepare` or `run`")
         if key.startswith(("text.", "dictionary.unit")):
-            require(value == inherited.get(key, value), key, value, "a continued run keeps its origin's")
+            remedy = "a continued run keeps its origin's. To change it, start from random weights with --cold"
+            require(value == inherited.get(key, value), key, value, remedy)
 
     plan = None
     if inputs is not None:
-        listed = [inputs] if isinstance(inputs, str | Path) else inputs
-        plan = plan_documents([str(each) for each in listed], settings.extract)
+        listed = list(map(str, [inputs] if isinstance(inputs, str | Path) else inputs))
+        if period:
+            listed = [with_dates(each, period, _day(options)) for each in listed]
+        plan = None if force else kept_plan(store, manifest, listed, settings.extract)
+        plan = plan or plan_documents(listed, settings.extract)
         check_dictionary(plan.sources, settings.text, settings.dictionary)
-    return Request(goal, store, settings, force, plan, origin, target, period, parent)
+    return Request(goal, store, settings, force, plan, origin, cold, target, period)
 
 
 def _manifest(store: Store, may_be_new: bool, force: bool) -> Manifest:
     """`--force` covers only its own job: to any other, a replacement that did not finish never began."""
     manifest = (Manifest.find(store) or Manifest()) if may_be_new else Manifest.read(store)
-    return Manifest(**manifest.replaced) if manifest.replaced and not force else manifest
+    if manifest.replaced and not force:
+        return Manifest(**manifest.replaced)
+    if may_be_new and manifest.awaits_other_input(
+        store
+    ):  # its stages are found again if the input is the same
+        return replace(manifest, inputs="", documents=None, corpus=None, training=None)
+    return manifest
 
 
 def _saved_settings(
@@ -141,12 +164,20 @@ def _saved_settings(
     return saved | inherited if new_origin else inherited | saved
 
 
-def _find_origin(location: Location | None, store: Store, manifest: Manifest) -> tuple[Store, Record] | None:
-    """Once a run has begun, it keeps the network that it began with."""
+def _find_origin(
+    options: Options, store: Store, manifest: Manifest, published: Catalogue | None
+) -> tuple[Store, Record] | None:
+    """A period continues from the current version. Once a run has begun, it keeps the network that it has."""
+    location, own = options.get("origin"), manifest.origin if manifest.documents else None
     if location is None:
+        if not (options.get("period") and published and published.current):
+            return None
+        withdrawn = own and f"{VERSIONS}/{own['fingerprint']}" in published.withdrawn
+        if manifest.documents and not (withdrawn and options.get("force")):
+            return None
+        return published.store, find_network(published.store)
+    if own and names_version(str(location), own["fingerprint"]):  # which may have been pruned since
         return None
-    source = open_origin(str(location))
+    source = open_origin(str(location), published)
     require(source.uri != store.uri, "--from", location, "continue into a new folder")
-    if manifest.documents and manifest.origin and manifest.origin["location"] == source.uri:
-        return None
-    return source, find_network(source)
+    return None if own and own["location"] == source.uri else (source, find_network(source))

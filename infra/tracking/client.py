@@ -6,8 +6,9 @@ import. Every text that passes through here loses its credentials.
 
 import os
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -16,7 +17,7 @@ from filelock import FileLock
 from ..errors import WordbreedError
 from ..messages import redact
 from ..settings import TrackingSettings
-from . import database
+from . import database, layout
 
 Status = Literal["RUNNING", "FINISHED", "KILLED", "FAILED"]
 
@@ -52,6 +53,15 @@ class Run(NamedTuple):
     status: Status
     tags: dict[str, str]
     params: dict[str, str]
+    started: float
+    deleted: bool
+
+
+class ModelVersion(NamedTuple):
+    model: str
+    number: str
+    source: str
+    tags: dict[str, str]
 
 
 def import_mlflow() -> Any:
@@ -62,47 +72,62 @@ def import_mlflow() -> Any:
 
 
 def is_server(uri: str) -> bool:
-    return uri.startswith(("http://", "https://"))
+    return uri.startswith(("http://", "https://", "databricks"))
 
 
 class Tracker:
     def __init__(self, uri: str, experiment: str, artifacts: str | None) -> None:
         self.uri, self.mlflow = uri, import_mlflow()
-        self.client = self.mlflow.MlflowClient(uri)
+        self.client = self.mlflow.MlflowClient(uri, registry_uri=uri)
+        if uri.startswith("databricks") and not experiment.startswith("/"):  # it takes only paths
+            experiment = f"/Shared/{experiment}"
         found = self.client.get_experiment_by_name(experiment)
-        # Without this tag the UI opens on its view for chat models.
-        kind = {"mlflow.experimentKind": "custom_model_development"}
+        # Without the first tag the UI opens on its view for chat models.
+        tags = {"mlflow.experimentKind": "custom_model_development", layout.VIEW_TAG: layout.SAVED_VIEW}
         self.experiment: str = (
-            found.experiment_id if found else self.client.create_experiment(experiment, artifacts, kind)
+            found.experiment_id if found else self.client.create_experiment(experiment, artifacts, tags)
         )
+        if found and found.lifecycle_stage == "deleted":  # it keeps its name, so no other can be made
+            self.client.restore_experiment(self.experiment)
+        if found and layout.VIEW_TAG not in found.tags:
+            self.client.set_experiment_tag(self.experiment, layout.VIEW_TAG, layout.SAVED_VIEW)
 
-    def runs(self, tags: Mapping[str, str], status: Status | None = None) -> list[Run]:
-        """The runs with these tags, whose values are ids and numbers, never a user's text."""
+    def runs(
+        self, tags: Mapping[str, str], status: Status | None = None, params: Mapping[str, str] | None = None
+    ) -> list[Run]:
+        """The runs, even deleted ones, with these values: ids and numbers, never a user's text."""
         terms = [f"tags.`{key}` = '{value}'" for key, value in tags.items()]
+        terms += [f"params.`{key}` = '{value}'" for key, value in (params or {}).items()]
         query = " and ".join(terms + [f"attributes.status = '{status}'"] * bool(status))
-        found: list[Run] = []
-        token = None
-        while True:
-            page = self.client.search_runs([self.experiment], query, page_token=token)
-            found += map(_plain, page)
-            if not (token := page.token):
-                return found
+        every = self.mlflow.entities.ViewType.ALL
+        return list(map(_plain, _pages(partial(self.client.search_runs, [self.experiment], query, every))))
 
     def create(self, name: str, started: float, tags: Mapping[str, object]) -> Run:
         return _plain(self.client.create_run(self.experiment, _millis(started), _texts(tags), _text(name)))
 
-    def log(self, run: Run, points: Iterable[Point], params: Mapping[str, object] | None = None) -> None:
-        """A param cannot change, so those that `run` already has are left as they are."""
-        entities = self.mlflow.entities
-        self.client.log_batch(
-            run.id,
+    def restore(self, run: Run) -> None:
+        if run.deleted:
+            self.client.restore_run(run.id)
+
+    def log(
+        self,
+        run: Run,
+        points: Iterable[Point] = (),
+        params: Mapping[str, object] | None = None,
+        tags: Mapping[str, object] | None = None,
+    ) -> None:
+        """Send what `run` lacks. A param cannot change, and an empty tag is removed."""
+        entities, changed = self.mlflow.entities, _changed(run.tags, tags or {})
+        batch = (
             [entities.Metric(key, float(value), _millis(at), step) for key, value, at, step in points],
             [entities.Param(*item) for item in _texts(params or {}).items() if item[0] not in run.params],
-            synchronous=True,
+            [entities.RunTag(*item) for item in changed.items() if item[1]],
         )
-
-    def tag(self, run: Run, key: str, value: object) -> None:
-        self.client.set_tag(run.id, key, _text(value), synchronous=True)
+        if any(batch):
+            self.client.log_batch(run.id, *batch, synchronous=True)
+        for key in (key for key, value in changed.items() if not value):
+            self.client.delete_tag(run.id, key)
+        run.tags.update(changed)
 
     def set_status(self, run: Run, status: Status, ended: float | None = None) -> None:
         if status == "RUNNING":
@@ -113,10 +138,26 @@ class Tracker:
     def attach(self, run: Run, name: str, text: str) -> None:
         self.client.log_text(run.id, text, name)
 
-    def page(self, run: Run, artifact: str) -> str:
-        """The run's page with an artifact open, relative to the UI's address."""
-        page = f"#/experiments/{self.experiment}/runs/{run.id}"
-        return f"{page}/artifacts/{artifact}?workflowType=machine_learning"
+    def model_versions(self, model: str) -> list[ModelVersion]:
+        """The versions of a registered model, which is created if need be."""
+        try:
+            self.client.create_registered_model(model)
+        except self.mlflow.MlflowException as error:
+            if error.error_code != "RESOURCE_ALREADY_EXISTS":
+                raise
+        found = _pages(partial(self.client.search_model_versions, f"name = '{model}'"))
+        return [ModelVersion(model, each.version, each.source, each.tags) for each in found]
+
+    def register(self, model: str, source: str, run: Run | None, tags: Mapping[str, object]) -> ModelVersion:
+        made = self.client.create_model_version(model, source, run and run.id, _texts(tags))
+        return ModelVersion(model, made.version, source, _texts(tags))
+
+    def tag_version(self, version: ModelVersion, tags: Mapping[str, object]) -> None:
+        for key, value in _changed(version.tags, tags).items():
+            self.client.set_model_version_tag(version.model, version.number, key, value)
+
+    def set_alias(self, version: ModelVersion, alias: str) -> None:
+        self.client.set_registered_model_alias(version.model, alias, version.number)
 
 
 @contextmanager
@@ -132,6 +173,7 @@ def open_tracker(uri: str | Path, experiment: str, folder_id: str = "") -> Itera
                 stack.enter_context(FileLock(path.with_name(f".{path.name}.lock")))
                 if isinstance(uri, Path):
                     database.repair(path, folder_id)
+                    database.upgrade(path, mlflow)
                 if not path.exists():
                     database.create(path, mlflow.MlflowClient)
                 uri, artifacts = database.uri_of(path), database.artifacts_of(path)
@@ -159,7 +201,26 @@ def _cause(error: BaseException) -> str:
 
 
 def _plain(run: Any) -> Run:
-    return Run(run.info.run_id, run.info.run_name, run.info.status, run.data.tags, run.data.params)
+    info, deleted = run.info, run.info.lifecycle_stage == "deleted"
+    return Run(
+        info.run_id,
+        info.run_name,
+        info.status,
+        run.data.tags,
+        run.data.params,
+        info.start_time / 1000,
+        deleted,
+    )
+
+
+def _pages(search: Callable[..., Any]) -> Iterator[Any]:
+    yield from (page := search())
+    while page.token:
+        yield from (page := search(page_token=page.token))
+
+
+def _changed(tags: Mapping[str, str], wanted: Mapping[str, object]) -> dict[str, str]:
+    return {key: value for key, value in _texts(wanted).items() if tags.get(key, "") != value}
 
 
 def _text(value: object) -> str:

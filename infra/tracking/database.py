@@ -1,11 +1,17 @@
-"""MLflow's SQLite file, with its artifacts beside it. The caller holds the file's lock."""
+"""MLflow's SQLite file, with its artifacts beside it. The caller holds the file's lock.
+
+Only this module knows MLflow's tables.
+"""
 
 import sqlite3
 from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
+from typing import Any
 
+from ..messages import say
 from ..storage.disk import DiskStore
+from ..storage.store import kept_name
 
 ARTIFACTS = "mlartifacts"
 FOLDER_TAG = "wordbreed.id"
@@ -44,6 +50,40 @@ def create(path: Path, initialise: Callable[[str], object]) -> None:
             missing_ok=True
         )  # a deleted store's would be played back
         draft.replace(path)
+
+
+def upgrade(path: Path, mlflow: Any) -> None:
+    """Migrate a store that an earlier MLflow wrote. One that cannot be is set aside, to be rebuilt."""
+    try:
+        if path.exists():
+            mlflow.MlflowClient(uri_of(path))
+        return
+    except mlflow.MlflowException as error:
+        if "mlflow db upgrade" not in str(error):
+            raise
+    from mlflow.db import commands
+
+    store = DiskStore(path.parent)
+    # On a copy, since a migration that is cut short cannot be resumed.
+    with store.drafting() as migrated, store.drafting() as empty:
+        _copy(path, migrated)
+        try:
+            commands.main(["upgrade", uri_of(migrated)], standalone_mode=False)
+        except Exception:  # such as a later MLflow's schema; each migration has errors of its own
+            _copy(path, kept := path.with_name(kept_name(path.name)))
+            mlflow.MlflowClient(uri_of(empty))
+            _copy(empty, path)
+            message = f"This MLflow cannot read {path}, which is being rebuilt. It is kept as {kept}."
+            say(message, event="kept", level="warning")
+        else:
+            _copy(migrated, path)
+            say(f"{path} has been upgraded for MLflow {mlflow.__version__}.", event="tracking")
+
+
+def _copy(source: Path, target: Path) -> None:
+    """In one transaction, and into the same file, which MLflow keeps open."""
+    with closing(sqlite3.connect(source)) as old, closing(sqlite3.connect(target, timeout=20)) as new:
+        old.backup(new)
 
 
 def holds_run_of(path: Path, folder_id: str) -> bool:

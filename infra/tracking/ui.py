@@ -6,27 +6,24 @@ import secrets
 import socket
 import threading
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from ..errors import SettingsError
+from ..errors import SettingsError, WordbreedError
 from .client import import_mlflow
+from .layout import with_preferences
 
+Pages = Mapping[str, Callable[[], str]]
 HOST = "127.0.0.1"
-# On a first visit the UI gives a quarter of the page to its assistant, and shows its menu for chat models.
-PREFERENCES = """<script>
-localStorage["mlflow.assistant.fab.autoOpenedOnFirstLoad_v1"] ??= "true";
-localStorage["mlflow.workflowType_v1"] ??= '"machine_learning"';
-</script>"""
 
 
 @contextmanager
-def serving(uri: str, port: int) -> Iterator[str]:
-    """Serve the store at `uri` during the block, and give the address that lets its user in.
+def serving(uri: str, port: int, experiment: str, pages: Pages) -> Iterator[tuple[str, str]]:
+    """Serve the store at `uri`, and some pages of our own, during the block. Port 0 is any free one.
 
-    Port 0 is any free one."""
+    Gives the server's address, and the query that lets its user in."""
     try:
         listener = socket.create_server((HOST, port))
     except OSError as error:
@@ -37,17 +34,16 @@ def serving(uri: str, port: int) -> Iterator[str]:
         port, token = listener.getsockname()[1], secrets.token_urlsafe(32)
         from werkzeug.serving import make_server
 
-        server = make_server(
-            HOST, port, _guarded(_mlflow_app(uri), token, port), threaded=True, fd=listener.fileno()
-        )
+        app = _guarded(_mlflow_app(uri, experiment), pages, token, port)
+        server = make_server(HOST, port, app, threaded=True, fd=listener.fileno())
         threading.Thread(target=server.serve_forever, daemon=True).start()
         try:
-            yield f"http://{HOST}:{port}/?token={token}"
+            yield f"http://{HOST}:{port}/", f"?token={token}"
         finally:
             server.shutdown()
 
 
-def _mlflow_app(uri: str) -> Any:
+def _mlflow_app(uri: str, experiment: str) -> Any:
     """The Flask app alone is the UI and the tracking API, without the gateway and the assistant."""
     # MLflow checks Host and Origin only if it finds its store's address set as it is imported.
     os.environ.update(
@@ -59,13 +55,16 @@ def _mlflow_app(uri: str) -> Any:
     from mlflow.server import app
 
     index = Path(app.static_folder or "", "index.html").read_text("utf-8")
-    app.view_functions["serve"] = lambda: index.replace("<head>", f"<head>{PREFERENCES}", 1)
+    app.view_functions["serve"] = lambda: with_preferences(index, experiment)
     warnings.filterwarnings("ignore", module="mlflow")  # its use of deprecated libraries
     logging.getLogger("werkzeug").setLevel(logging.ERROR)
+    # The first GraphQL request imports more of SQLAlchemy's models. A query in another thread at that moment
+    # breaks every later one, so that request is made before there are threads.
+    app.test_client().post("/graphql", json={"query": "{ __typename }"})
     return app
 
 
-def _guarded(app: Any, token: str, port: int) -> Any:
+def _guarded(app: Any, pages: Pages, token: str, port: int) -> Any:
     """Let in only requests with the token: in the address, in the cookie that it sets, or as a bearer."""
     from werkzeug.utils import redirect
     from werkzeug.wrappers import Request, Response
@@ -80,10 +79,13 @@ def _guarded(app: Any, token: str, port: int) -> Any:
         same_origin = request.origin in (None, f"http://{request.host}")
         if not (same_origin and secrets.compare_digest(given.encode(), token.encode())):
             return Response("Open the address that `wordbreed dashboard` printed.\n", 403)
-        if request.path == "/" and "token" in request.args:
-            response = redirect("/")  # the browser keeps the part after #
+        if (page := request.path[1:]) in ("", *pages) and "token" in request.args:
+            response = redirect(request.path)  # the browser keeps the part after #
             response.set_cookie(cookie, token, httponly=True, samesite="Lax")
             return response
-        return app
+        try:
+            return Response(pages[page](), mimetype="text/html") if page in pages else app
+        except WordbreedError as error:
+            return Response(f"{error}\n", 503, {"Refresh": "10"})
 
     return guard

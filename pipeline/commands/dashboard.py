@@ -22,11 +22,12 @@ def dashboard(
     mlflow: Uri = None,
     browser: Annotated[bool, typer.Option(help="From a terminal, open the page in a browser.")] = True,
 ) -> None:
-    """Open the run in MLflow's UI, until Ctrl-C."""
+    """Open the run in MLflow's UI, and serve its live report, until Ctrl-C."""
     from ..views.dashboard import serve
 
-    def show(url: str) -> None:
-        print(url, flush=True)
+    def show(urls: list[str]) -> None:
+        print(*urls, sep="\n", flush=True)
+        url = urls[0]
         if browser and sys.stdout.isatty():
             # Through a private file, since every user of the machine can read a command's arguments.
             page = Path(private, "dashboard.html")

@@ -22,6 +22,7 @@ def run(
     config: o.Config = None,
     preset: o.Preset = None,
     origin: o.Origin = None,
+    cold: o.Cold = False,
     ray: o.Ray = None,
     publish: o.Publish = None,
     period: Annotated[
@@ -46,6 +47,7 @@ def run(
             out,
             settings or (),
             origin=origin,
+            cold=cold,
             ray=ray,
             publish=publish,
             period=period,

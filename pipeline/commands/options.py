@@ -42,8 +42,10 @@ Ray = Annotated[
 ]
 Origin = Annotated[
     str | None,
-    typer.Option("--from", metavar="RUN", help="Continue an earlier run, or a publish folder's latest."),
+    typer.Option("--from", metavar="RUN", help="Continue a run, a publish folder, or one of its versions."),
 ]
+Cold = Annotated[bool, typer.Option("--cold", help="Start from random weights, not the published ones.")]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Publish = Annotated[
     str | None,
     typer.Option("--publish", metavar="URI", help="Make the vectors URI's latest, if they pass the gate."),

@@ -6,8 +6,9 @@ subject may have changed, but it must keep `publish.least_skill` of the skill.
 """
 
 import json
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from safetensors.numpy import load_file
@@ -24,7 +25,7 @@ from ...lm.model.settings import TrainSettings
 from ...lm.model.state import Weights, load_state
 from ...lm.validation import PARTS, STANDARD_ERRORS, ValidationSet, paired_difference, sample_losses
 from ...vectors.formats.loading import load
-from ...vectors.layout import CARD, CARD_FORMAT, read_latest
+from ..catalogue import VERSIONS, Catalogue
 from ..probing import RoundProbe
 from ..settings.schema import PublishSettings
 
@@ -34,6 +35,8 @@ ON_CPU = TrainSettings(device="cpu", threads=1)
 MOST_LIKE_SHUFFLED, WINDOWS_IN_A_STRETCH = 0.25, 200
 LEAST_CONTRAST = 0.1  # a network that has hardly learnt word order cannot judge it
 LEAST_COUNT_IN_SAMPLE = 20  # a rarer word could identify someone, and is stored as UNKNOWN
+TRAINED = "The new vectors are in the run folder, but were not"
+UNTRAINED = "Nothing was trained, since nothing could be"
 
 
 def check_better_than_chance(corpus: Corpus, weights: Weights, train: TrainSettings, loss: float) -> None:
@@ -55,10 +58,12 @@ def check_better_than_chance(corpus: Corpus, weights: Weights, train: TrainSetti
         )
 
 
-def check_before_training(corpus: Corpus, target: Store, settings: PublishSettings) -> None:
+def check_before_training(
+    corpus: Corpus, target: Store, origin: Record | None, settings: PublishSettings
+) -> None:
     """Refuse a corpus from which no training could pass the gate."""
-    if latest := read_latest(target):
-        Gate(corpus, target, latest, settings, "Nothing was trained, since nothing could be").check_corpus()
+    if (catalogue := Catalogue.open(target)).current:
+        Gate(corpus, catalogue, origin, settings).judge()
 
 
 def save_sample(corpus: Corpus, width: int, target: Store, folder: str) -> str:
@@ -72,30 +77,79 @@ def save_sample(corpus: Corpus, width: int, target: Store, folder: str) -> str:
     return draft.name
 
 
+class _Failed(Exception):
+    """What a check found, and a remedy."""
+
+
 @dataclass
 class Gate:
-    corpus: Corpus
-    target: Store
-    latest: Record
-    settings: PublishSettings
-    outcome: str = "The new vectors are in the run folder, but were not"
+    """Each check returns what it found, or None if it does not apply, or raises `_Failed`."""
 
-    def check_corpus(self) -> None:
+    corpus: Corpus
+    catalogue: Catalogue
+    origin: Record | None
+    settings: PublishSettings
+
+    def __post_init__(self) -> None:
+        self.target, self.latest = self.catalogue.store, self.catalogue.version(self.catalogue.current)
+
+    def judge(
+        self, new: Weights | None = None, probe: RoundProbe | None = None, force: bool = False
+    ) -> list[Record]:
+        """A verdict for each check that can be made. One that fails is a `GateError`, unless `force`."""
+        checks: dict[str, Callable[[], str | None]] = {"origin": self._check_origin, "size": self._check_size}
+        # A loss on words says nothing about a loss on pieces.
+        if self.corpus.record["report"]["unit"] == self.latest["network"]["settings"]["dictionary.unit"]:
+            checks["word order"] = self._check_word_order
+            if new:
+                checks["new text"] = partial(self._check_on_new_text, new)
+                checks["published text"] = partial(self._check_on_published_text, new)
+        if probe:
+            checks["probe"] = partial(self._check_probe, probe)
+        verdicts = []
+        for name, check in checks.items():
+            try:
+                if found := check():
+                    verdicts.append({"check": name, "passed": True, "found": found})
+            except _Failed as failure:
+                found, remedy = failure.args
+                if not force:
+                    outcome = TRAINED if new else UNTRAINED
+                    raise GateError(f"{outcome} published to {self.target.uri}: {found}. {remedy}.") from None
+                verdicts.append({"check": name, "passed": False, "found": found})
+        return verdicts
+
+    def _check_origin(self) -> None:
+        if self.origin and f"{VERSIONS}/{self.origin['fingerprint']}" in self.catalogue.withdrawn:
+            raise _Failed(
+                f"the run continues from version {self.origin['fingerprint']}, which was rolled back",
+                "Train again from the current version, with --force",
+            )
+
+    def _check_size(self) -> str:
         tokens, published = self.corpus.record["report"]["tokens"], self.latest["tokens"]
+        if self.origin and not self.settings.cumulative:
+            return f"{tokens:,} tokens of new text"
         if tokens < self.settings.least_corpus * published:
-            raise self._refusal(
-                f"the corpus has shrunk from {published:,} tokens to {tokens:,}. "
-                "Check the input or, if that is intended, lower publish.least_corpus"
+            raise _Failed(
+                f"the corpus has shrunk from {published:,} tokens to {tokens:,}",
+                "Check the input. If it is only the new text, set publish.cumulative = false and continue "
+                "from the published version; or else lower publish.least_corpus",
             )
-        if self.settings.least_skill and (share := self._share_like_shuffled()) > MOST_LIKE_SHUFFLED:
-            raise self._refusal(
-                f"to the published network, {share:.0%} of the new text reads like shuffled words. Check the "
-                "input or, if that is intended, set publish.least_skill = 0"
-            )
+        return f"{tokens:,} tokens, after {published:,}"
+
+    def _check_word_order(self) -> str | None:
+        if not self.settings.least_skill:
+            return None
+        share = self._share_like_shuffled()
+        found = f"to the published network, {share:.0%} of the new text reads like shuffled words"
+        if share > MOST_LIKE_SHUFFLED:
+            raise _Failed(found, "Check the input or, if that is intended, set publish.least_skill = 0")
+        return found
 
     def _share_like_shuffled(self) -> float:
         """The share of the new text on which the old loss is nearer that of shuffled text than its own."""
-        width, own = self._old.shape.window, self._old_loss
+        width, own = self._old.shape.window, self.latest["loss"]
         windows = self._new_text.windows(width)
         shuffled = np.random.default_rng(0).permutation(windows)
         shuffled[:, width // 2] = windows[:, width // 2]
@@ -107,34 +161,39 @@ class Gate:
             np.mean([each.mean() > limit for each in np.array_split(_losses(self._old, windows), stretches)])
         )
 
-    def check_network(self, new: Weights) -> None:
+    def _check_on_new_text(self, new: Weights) -> str:
         losses = [
             self._new_text.losses(open_engine(each, ON_CPU), each.shape.window) for each in (new, self._old)
         ]
         difference, error = paired_difference(*losses)
+        found = (
+            f"their held-out loss is {np.mean(losses[0]):.4f}, and the published ones' is "
+            f"{np.mean(losses[1]):.4f}"
+        )
         if difference > STANDARD_ERRORS * error + NEGLIGIBLE:
-            raise self._refusal(
-                f"their held-out loss is {np.mean(losses[0]):.4f}, and the published ones' is "
-                f"{np.mean(losses[1]):.4f}. Check the input, or train for longer"
-            )
+            raise _Failed(found, "Check the input, or train for longer")
+        return found
+
+    def _check_on_published_text(self, new: Weights) -> str | None:
         if not (self.settings.least_skill and len(windows := self._published_sample())):
-            return
+            return None
         skills = [CHANCE - np.array(_losses(each, windows)) for each in (new, self._old)]
         shortfall, error = paired_difference(list(self.settings.least_skill * skills[1]), list(skills[0]))
+        found = (
+            f"on the published version's held-out text their loss is {CHANCE - skills[0].mean():.4f}, "
+            f"against its {CHANCE - skills[1].mean():.4f}"
+        )
         if shortfall > STANDARD_ERRORS * error:
-            raise self._refusal(
-                f"on the published version's held-out text their loss is {CHANCE - skills[0].mean():.4f}, "
-                f"against its {CHANCE - skills[1].mean():.4f}. Check the input, continue from that version "
-                "with --from, or lower publish.least_skill"
-            )
+            remedy = "Check the input, continue from that version with --from, or lower publish.least_skill"
+            raise _Failed(found, remedy)
+        return found
 
-    def check_probe(self, probe: RoundProbe) -> None:
+    def _check_probe(self, probe: RoundProbe) -> str:
         new, old = (probe.probe.score(load(each.uri))["score"] for each in (self.corpus.store, self.target))
+        found = f"they score {new:.2f} on the probe, and the published ones {old:.2f}"
         if new < old - self.settings.most_probe_drop:
-            raise self._refusal(
-                f"they score {new:.2f} on the probe, and the published ones {old:.2f}. Check the input, "
-                "or raise publish.most_probe_drop"
-            )
+            raise _Failed(found, "Check the input, or raise publish.most_probe_drop")
+        return found
 
     @cached_property
     def _old_words(self) -> list[str]:
@@ -149,19 +208,14 @@ class Gate:
         weights = load_state(self.target, self.latest["network"]["checkpoint"]).weights
         return respell(weights, self._old_words, self.corpus.words, np.random.default_rng(0))
 
-    @property
-    def _old_loss(self) -> float:
-        card = self.target.record(f"{self.latest['folder']}/{CARD}", CARD_FORMAT)
-        return float(card["provenance"]["lineage"][-1]["loss"]) if card else CHANCE
-
     @cached_property
     def _new_text(self) -> ValidationSet:
         corpus, known = self.corpus, set(self._old_words)
         shared = np.array([word in known for word in corpus.words])
         ids, counts = corpus.validation(), corpus.counts(corpus.sizes[-1]) * shared
         if np.count_nonzero(counts[UNKNOWN + 1 :]) < 2 or not (shared[ids] & (ids > UNKNOWN)).any():
-            raise self._refusal(
-                "the text shares too few words with the published one to compare. Publish elsewhere"
+            raise _Failed(
+                "the text shares too few words with the published one to compare", "Publish elsewhere"
             )
         return ValidationSet.of(np.where(shared[ids], ids, UNKNOWN).astype(np.int32), counts)
 
@@ -173,9 +227,6 @@ class Gate:
         renamed = np.array([rows.get(word, UNKNOWN) for word in self._old_words], np.int32)
         windows: Ids = renamed[load_file(self.target.fetch_verified(self.latest["held_out"]))["windows"]]
         return windows[windows[:, windows.shape[1] // 2] > UNKNOWN]
-
-    def _refusal(self, reason: str) -> GateError:
-        return GateError(f"{self.outcome} published to {self.target.uri}: {reason}.")
 
 
 def _losses(weights: Weights, windows: Ids) -> list[float]:

@@ -1,30 +1,39 @@
-"""The little that the report draws from each round's record."""
+"""The little that the report draws from each round's record, and the words for it."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from ...breeding.history import read_rounds
 from ...infra.records import Record
 from ...infra.storage.store import Store
+from ..run_folder.status import CONTINUED, describe_value, variant_name
 
-GENES = {
-    "vector_rate": "vector rate",
-    "dense_rate": "dense rate",
-    "window": "window",
-    "hidden": "hidden",
-    "dimensions": "dimensions",
-}
 MOST_CANDIDATES = 20_000  # beyond this a browser crawls, so only winners are drawn
 
 
-class Candidate(NamedTuple):
+@dataclass(eq=False)
+class Candidate:
     name: str
-    kind: str
-    parent: str | None
+    label: str
+    parent: "Candidate | None"
     loss: float | None
-    genes: tuple[float, ...]  # in the order of GENES
+    genes: Record
+    changes: dict[str, tuple[object, object]]
+    """Each hyperparameter that it changed, by its label, with the parent's value and its own."""
     won: bool
-    improved: bool  # on the unchanged child
+    windows: int
+    sources: tuple[str, ...] = ()
+    """The names of those that it merges, in runs that merged."""
+
+    def describe_changes(self) -> str:
+        changes = ", ".join(
+            f"{name} from {describe_value(old)} to {describe_value(new)}"
+            for name, (old, new) in self.changes.items()
+        )
+        merges = f"combined the updates of {', '.join(map(variant_name, self.sources))}"
+        done = [merges] * bool(self.sources) + [f"changed {changes}"] * bool(changes)
+        return ", and ".join(done) or "changed nothing"
 
 
 class Round(NamedTuple):
@@ -33,7 +42,18 @@ class Round(NamedTuple):
     seconds: float
     candidates: list[Candidate]
     best: Candidate
+    continued: Candidate | None
+    why: str
     neighbours: list[list[str]]
+
+    @property
+    def last(self) -> Candidate:
+        """The model as the round leaves it."""
+        return self.continued or self.best
+
+
+def gene_label(name: str) -> str:
+    return name.replace("_", " ")
 
 
 def only_winners(training: Record) -> bool:
@@ -41,30 +61,68 @@ def only_winners(training: Record) -> bool:
 
 
 def read_lineage(store: Store, training: Record) -> Iterator[Round]:
+    parents: dict[str, Candidate] = {}
     for finished in read_rounds(store, training["folder"]):
-        candidates = [
-            Candidate(
-                each["name"],
-                each["kind"],
-                each["parent"],
-                each["loss"],
-                tuple(each["genes"][name] for name in GENES),
-                each["name"] in finished["winners"],
-                (each["difference"] or 0) < 0,
-            )
+        drawn = {
+            each["name"]: _candidate(each, parents.get(each["parent"]), finished)
             for each in finished["candidates"]
             if each["name"] in finished["winners"] or not only_winners(training)
-        ]
-        best = next(each for each in candidates if each.name == finished["winners"][0])
-        seconds = finished["finished"] - finished["started"]
+        }
+        best, continued, parents = drawn[finished["winners"][0]], None, dict(drawn)
+        if record := finished.get(CONTINUED):
+            continued = _candidate(record, best, finished)
+            continued.name, continued.label, continued.won = (
+                f"{finished['number']}.{CONTINUED}",
+                "alone",
+                True,
+            )
+            parents |= {best.name: continued, record["name"]: continued}
         yield Round(
-            finished["number"], finished["dictionary"], seconds, candidates, best, finished["neighbours"]
+            finished["number"],
+            finished["dictionary"],
+            finished["finished"] - finished["started"],
+            list(drawn.values()),
+            best,
+            continued,
+            _why(best, continued, finished["candidates"]),
+            finished["neighbours"],
         )
 
 
+def _candidate(record: Record, parent: Candidate | None, finished: Record) -> Candidate:
+    before = parent.genes if parent else finished["candidates"][0]["genes"]  # which has the run's settings
+    changes = {
+        gene_label(name): (before[name], value)
+        for name, value in record["genes"].items()
+        if before.get(name, value) != value
+    }
+    name, won = record["name"], record["name"] in finished["winners"]
+    return Candidate(
+        name, variant_name(name), parent, record["loss"], record["genes"], changes, won, record["windows"],
+        tuple(record.get("sources", ())),
+    )  # fmt: skip
+
+
+def _why(best: Candidate, continued: Candidate | None, candidates: list[Record]) -> str:
+    rivals = [each for each in candidates if each["name"] != best.name and each["loss"] is not None]
+    if len(candidates) == 1:
+        why = "It was the only variant."
+    elif not rivals:
+        why = f"Every other variant diverged. It {best.describe_changes()}."
+    else:
+        rival = min(rivals, key=lambda each: each["loss"])
+        other, own = f"{rival['loss']:.4f} for {variant_name(rival['name'])}", f"{best.loss:.4f}"
+        why = (
+            f"It had the lowest loss: {own}, against {other}."
+            if best.loss <= rival["loss"]
+            else f"Its loss was {own}, against {other}, a lead that noise or lower rates explain."
+        ) + f" It {best.describe_changes()}."
+    return why + (f" It then trained on alone, for {continued.windows:,} examples." if continued else "")
+
+
 def ancestry(rounds: list[Round]) -> list[Candidate]:
-    """The last round's best and its ancestors, oldest first: the line that the vectors come from."""
-    line = [rounds[-1].best]
-    for earlier in reversed(rounds[:-1]):
-        line.append(next(each for each in earlier.candidates if each.name == line[-1].parent))
+    """The final model and its ancestors, oldest first: the line that the vectors come from."""
+    line = [rounds[-1].last]
+    while parent := line[-1].parent:
+        line.append(parent)
     return line[::-1]

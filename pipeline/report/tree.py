@@ -1,117 +1,133 @@
 """The family tree: a column for each round, and a line from each candidate to its parent.
 
 A small family gets boxes that say what changed, in a row for each variant. A large one gets dots that say it
-when pointed at, with each round's best at the top, so that the winners' lines stay short.
+when pointed at, with each round's best at the top, so that the winners' lines stay short. A winner that
+trained on alone has a further column.
 """
 
 from collections.abc import Iterator
 
 from markupsafe import Markup
 
-from ...breeding.history import MERGED
-from .lineage import GENES, Candidate, Round, ancestry
-from .svg import WIDTH, drawing, tag, text, thousands
+from ..run_folder.status import describe_value, variant_name
+from .lineage import Candidate, Round, ancestry
+from .svg import Drawing, tag, text, thousands
 
 MOST_BOXES_ACROSS, MOST_BOXES_DOWN = 12, 9
-LEFT, TOP, BOX_HEIGHT, BOX_ROW, WINNER_ROW = 72, 42, 46, 58.0, 22.0
+BOX_WIDTH, BOX_HEIGHT, BOX_COLUMN, BOX_ROW, LONGEST_NOTE = 146, 52, 178.0, 62.0, 23
+TOP, WINNER_ROW, DOTS_WIDTH, MARGIN = 42, 22.0, 1000, 16
 
 
 class Tree:
-    def __init__(self, rounds: list[Round], first_genes: tuple[float, ...]) -> None:
-        self.rounds = rounds
-        self.genes: dict[str | None, tuple[float, ...]] = {None: first_genes}
-        self.genes |= {each.name: each.genes for one in rounds for each in one.candidates}
-        self.fullest = max((one.candidates for one in rounds), key=len)
-        self.boxed = len(rounds) <= MOST_BOXES_ACROSS and len(self.fullest) <= MOST_BOXES_DOWN
-        self.across = min(max((WIDTH - LEFT) / len(rounds), 12.0), 150.0)
-        self.down = BOX_ROW if self.boxed else min(max(420 / len(self.fullest), 6.5), WINNER_ROW)
-        self.half_width = self.across * 0.4 if self.boxed else 0.0
-        self.places = {name: place for one in rounds for name, place in self._column(one)}
-        self.bottom = max(y for _, y in self.places.values())
+    def __init__(self, rounds: list[Round]) -> None:
+        self.rounds, self.fullest = rounds, max(len(one.candidates) for one in rounds)
+        self.boxed = len(rounds) <= MOST_BOXES_ACROSS and self.fullest <= MOST_BOXES_DOWN
+        columns = sum(1 + bool(one.continued) for one in rounds)
+        self.across = BOX_COLUMN if self.boxed else min(max(DOTS_WIDTH / columns, 14.0), 100.0)
+        self.down = BOX_ROW if self.boxed else min(max(420 / self.fullest, 6.5), WINNER_ROW)
+        self.half_width = BOX_WIDTH / 2 if self.boxed else 0.0
+        self.places = dict(self._places())
+        self.sources = {name for each in self.places if each.won for name in each.sources}
 
-    def draw(self) -> Markup:
-        faint = " faint" * (len(self.fullest) > MOST_BOXES_DOWN)
+    def draw(self) -> Drawing:
+        faint = " faint" * (self.fullest > MOST_BOXES_DOWN)
         parts = list(self._labels())
         for one in self.rounds:
             for css, won in ((f"edge{faint}", False), ("edge won", True)):
                 edges = (self._edge(each) for each in one.candidates if each.won == won)
                 parts.append(tag("path", css=css, d="".join(edges)))
+            if merges := "".join(self._merges(one)):
+                parts.append(tag("path", css="merge", d=merges))
         parts.append(tag("path", css="line", d="".join(map(self._edge, ancestry(self.rounds)))))
-        parts += (self._node(each) for one in self.rounds for each in one.candidates)
-        width = LEFT + self.across * len(self.rounds)
-        return drawing("Family tree", width, self.bottom + max(self.down / 2, 10), parts)
+        parts += map(self._node, self.places)
+        right, bottom = map(max, zip(*self.places.values(), strict=True))
+        size = bottom + max(self.down / 2, 10), right + self.half_width + MARGIN
+        return Drawing("Family tree", parts, *map(round, size))
 
-    def _column(self, one: Round) -> Iterator[tuple[str, tuple[float, float]]]:
-        x, y = LEFT + (one.number - 0.5) * self.across, float(TOP)
-        ranked = sorted(one.candidates, key=lambda each: (not each.won, each.loss is None, each.loss or 0))
-        for candidate in one.candidates if self.boxed else ranked:
-            row = max(self.down, WINNER_ROW * candidate.won)
-            yield candidate.name, (x, y + row / 2)
-            y += row
+    def _places(self) -> Iterator[tuple[Candidate, tuple[float, float]]]:
+        x = self.half_width + (2 if self.boxed else MARGIN)
+        for one in self.rounds:
+            y, rows = float(TOP), {}
+            ranked = sorted(
+                one.candidates, key=lambda each: (not each.won, each.loss is None, each.loss or 0)
+            )
+            for candidate in one.candidates if self.boxed else ranked:
+                row = max(self.down, WINNER_ROW * candidate.won)
+                rows[candidate], y = y + row / 2, y + row
+                yield candidate, (x, rows[candidate])
+            x += self.across
+            if one.continued:
+                yield one.continued, (x, rows[one.best])
+                x += self.across
 
     def _labels(self) -> Iterator[Markup]:
-        yield text("round", LEFT - 8, 14, "end")
-        yield text("words", LEFT - 8, 30, "end")
         every, words, free = 1 if self.across > 26 else 5, 0, 0.0
         for one in self.rounds:
-            x, _ = self.places[one.best.name]
+            x, _ = self.places[one.best]
+            if self.boxed:
+                yield text(f"Round {one.number}", x, 14, "strong")
+                yield text(f"{one.words:,} words", x, 31, "small")
+                if one.continued:
+                    yield text("Its winner trains on", x + self.across, 14, "strong")
+                continue
             if one.number == 1 or one.number % every == 0:
                 yield text(str(one.number), x, 14, "strong")
-            if self.boxed or (one.words != words and x >= free):
-                yield text(f"{one.words:,}" if self.boxed else thousands(one.words), x, 30, "small")
-                words, free = one.words, x + 20
-        if self.boxed:
-            for candidate in self.fullest:
-                variant, y = candidate.name.partition(".")[2], self.places[candidate.name][1] + 4
-                yield text(variant if variant == MERGED else f"variant {variant}", LEFT - 8, y, "end")
-        elif not all(each.won for each in self.fullest):
-            yield text("won", LEFT - 8, TOP + WINNER_ROW / 2 + 4, "end")
-            yield text("worst", LEFT - 8, self.bottom + 4, "end")
+            if one.words != words and x >= free:
+                yield text(thousands(one.words), x, 31, "small")
+                words, free = one.words, x + 34
 
     def _edge(self, child: Candidate) -> str:
         if child.parent is None:
             return ""
-        (x0, y0), (x1, y1) = self.places[child.parent], self.places[child.name]
+        (x0, y0), (x1, y1) = self.places[child.parent], self.places[child]
         x0, x1, middle = x0 + self.half_width, x1 - self.half_width, (x0 + x1) / 2
         return f"M{x0:.0f} {y0:.0f}C{middle:.0f} {y0:.0f} {middle:.0f} {y1:.0f} {x1:.0f} {y1:.0f}"
 
+    def _merges(self, one: Round) -> Iterator[str]:
+        """A bracket from each source to a merged winner, so that none looks like a dead end."""
+        for merged in (each for each in one.candidates if each.won and each.sources):
+            x, end = self.places[merged]
+            for source in (each for each in one.candidates if each.name in merged.sources):
+                start, reach = self.places[source][1], 8 if self.boxed else 6
+                yield f"M{x + self.half_width:.0f} {start:.0f}h{reach}V{end:.0f}h-{reach}"
+
     def _node(self, candidate: Candidate) -> Markup:
-        (x, y), name, changes = self.places[candidate.name], candidate.name, self._changes(candidate)
+        (x, y), name = self.places[candidate], candidate.name
         css, loss = "diverged", "diverged"
         if candidate.loss is not None:
-            css = "won" if candidate.won else "improved" if candidate.improved else "lost"
+            css = "won" if candidate.won else "source" if name in self.sources else "lost"
             loss = f"{candidate.loss:.4f}"
-        origin = f"child of {candidate.parent}" if candidate.parent else "from the start"
-        title = tag("title", f"{name}, {origin}: {', '.join(changes)}; {loss}{'; won' * candidate.won}")
+        who = f"Round {name.partition('.')[0]}, {candidate.label}"
+        title = tag("title", f"{who}: {loss}{', won' * candidate.won}. It {candidate.describe_changes()}.")
         if not self.boxed and candidate.loss is None:
             return tag("path", title, css=css, d=f"M{x - 3:.0f} {y - 3:.0f}l6 6m0 -6l-6 6", data_name=name)
         if not self.boxed:
             radius = 5.5 if candidate.won else min(self.down * 0.38, 4.0)
             return tag("circle", title, css=css, cx=x, cy=y, r=radius, data_name=name)
-        left, width = x - self.half_width, 2 * self.half_width
-        box = tag(
-            "rect",
-            css=css,
-            x=left,
-            y=y - BOX_HEIGHT / 2,
-            width=width,
-            height=BOX_HEIGHT,
-            rx=6,
-            data_name=name,
+        left, top = x - self.half_width, y - BOX_HEIGHT / 2
+        return tag(
+            "g",
+            title,
+            tag("rect", css=css, x=left, y=top, width=BOX_WIDTH, height=BOX_HEIGHT, rx=6, data_name=name),
+            text(f"{'★ ' * candidate.won}{candidate.label}", left + 7, top + 16, "start"),
+            text(loss, left + BOX_WIDTH - 7, top + 16, "end strong"),
+            *(
+                text(note, left + 7, top + 31 + 14 * n, "start small")
+                for n, note in enumerate(_notes(candidate))
+            ),
         )
-        lines = changes if len(changes) <= 2 else [changes[0], f"+{len(changes) - 1} more"]
-        top = y + 3 - 6 * len(lines)
-        notes = (text(line, x, top + 13 + 12 * index, "small") for index, line in enumerate(lines))
-        return tag("g", title, box, text(f"{'★ ' * candidate.won}{loss}", x, top, "strong"), *notes)
 
-    def _changes(self, candidate: Candidate) -> list[str]:
-        changes = [MERGED] if candidate.kind == MERGED else []
-        for label, old, new in zip(
-            GENES.values(), self.genes[candidate.parent], candidate.genes, strict=True
-        ):
-            if new != old and label.endswith(" rate"):
-                factor = f"×{new / old:.2g}" if new > old else f"÷{old / new:.2g}"
-                changes.append(f"{label.removesuffix(' rate')} {factor}")
-            elif new != old:
-                changes.append(f"{label.replace('dimensions', 'dims')} {new}")
-        return changes or ["unchanged"]
+
+def _notes(candidate: Candidate) -> list[str]:
+    """Two short lines on what it changed."""
+    sources = ", ".join(variant_name(each).removeprefix("variant ") for each in candidate.sources)
+    notes = [f"of variants {sources}"] * bool(sources)
+    for name, (old, new) in candidate.changes.items():
+        numbers = isinstance(old, int | float) and isinstance(new, int | float)
+        value = f" {'→' if not numbers else '↑' if new > old else '↓'} {describe_value(new)}"  # type: ignore[operator]
+        notes.append(name[: LONGEST_NOTE - len(value)] + value)
+    notes = notes if len(notes) <= 2 else [notes[0], f"and {len(notes) - 1} more changes"]
+    return [
+        each if len(each) <= LONGEST_NOTE else f"{each[: LONGEST_NOTE - 1]}…"
+        for each in notes or ["unchanged"]
+    ]

@@ -2,15 +2,15 @@
 
 import hashlib
 from collections.abc import Iterator
-from contextlib import suppress
 
 from ...breeding.history import read_rounds, round_folder
-from ...infra.errors import WordbreedError
 from ...infra.messages import say
 from ...infra.running.runner import STOP_FLAGS
 from ...infra.storage.store import CHECKSUM, Store
-from ...vectors.layout import CARD, CARD_FORMAT, EXPORT
+from ...vectors.layout import EXPORT
+from ..catalogue import claim_export
 from .manifest import MANIFEST, STAGE_FOLDERS, Manifest
+from .progress import clear_progress
 from .status import REPORT
 
 REPORT_TITLE = " · Wordbreed</title>".encode()
@@ -20,6 +20,7 @@ def take_over(store: Store, manifest: Manifest) -> None:
     """Get a folder ready for a job that holds its lock."""
     store.clear_drafts()
     store.delete(*store.written(STOP_FLAGS))
+    clear_progress(store)
     restore_ledger(store, manifest)
 
 
@@ -77,14 +78,3 @@ def _named(store: Store, value: object, present: set[str]) -> Iterator[str]:
     elif isinstance(value, dict | list):
         for each in value.values() if isinstance(value, dict) else value:
             yield from _named(store, each, present)
-
-
-def claim_export(store: Store, folder: str) -> None:
-    """Enter an export's card in the ledger, and the files that it lists, with their checksums there."""
-    card = None
-    with suppress(WordbreedError):  # a damaged card vouches for nothing
-        card = store.record(f"{folder}/{CARD}", CARD_FORMAT)
-    if card and card["format"] == "run":
-        for file in card["files"].values():
-            store.claim(f"{folder}/{file['name']}", file["sha256"][:16])
-        store.claim(f"{folder}/{CARD}")

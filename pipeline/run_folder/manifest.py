@@ -6,7 +6,8 @@ from typing import Literal
 
 from ...breeding.history import read_rounds
 from ...data.report import STAGE_FORMAT
-from ...infra.errors import RunFolderError
+from ...infra.errors import GateError, InputError, RunFolderError, Stopped, WordbreedError, as_short_error
+from ...infra.messages import redact
 from ...infra.records import RESTORE, Record, RecordFormat
 from ...infra.storage.store import Store
 
@@ -36,8 +37,15 @@ class Manifest:
     """The `--period` that made the folder, which may therefore remove it."""
     replaced: Record | None = None
     """The manifest as it was before an unfinished job with `--force` began to replace its training."""
+    release: Record | None = None
+    """The version as which a training was published: its `target`, `id`, `folder` and `gate` verdicts."""
     state: RunState = "running"
+    """Of the last job, as are the fields below."""
     message: str = ""
+    exit_code: int = 0
+    ended_in: str = ""
+    """The stage, unless the job finished."""
+    started: float | None = None
     ended: float | None = None
 
     @staticmethod
@@ -71,7 +79,20 @@ class Manifest:
     def has_trained(self, store: Store) -> bool:
         return bool(self.training and next(read_rounds(store, self.training["folder"]), None))
 
+    def awaits_other_input(self, store: Store) -> bool:
+        """Whether the last job ended, before any round, over what it was given to read."""
+        return self.exit_code in (InputError.exit_code, GateError.exit_code) and not self.has_trained(store)
+
     def last_round(self, store: Store) -> Record | None:
         """The record of the final round, once training has finished."""
         training = self.training
         return next(read_rounds(store, training["folder"], training["rounds"]), None) if training else None
+
+
+def ending_of(error: Exception | None) -> tuple[RunState, str, int]:
+    """The state, the message and the exit code of a job that ends with this error, or with none."""
+    if error is None:
+        return "finished", "", 0
+    short = as_short_error(error) or WordbreedError(f"{type(error).__name__}: {error}")
+    state: RunState = "stopped" if isinstance(short, Stopped) else "failed"
+    return "refused" if isinstance(short, GateError) else state, redact(str(short)), short.exit_code

@@ -14,22 +14,42 @@ from ...infra.records import Record, encode
 from ...infra.storage.opening import open_store
 from ...infra.storage.store import Store
 from ...vectors.layout import read_latest
+from ..catalogue import INHERITED_SETTINGS, SHORTEST_PREFIX, VERSIONS, Catalogue, version_id
 from .manifest import Manifest
 from .status import has_export
 
-INHERITED_SETTINGS = ("model.", "text.", "dictionary.unit")
 
-
-def open_origin(location: str) -> Store:
+def open_origin(location: str, published: Catalogue | None) -> Store:
+    """A run, a publish folder, or a version: by its address, or by its name in the job's publish folder."""
     store = open_store(location)
-    return open_store(store.uri.removesuffix("/latest")) if Manifest.find(store) is None else store
+    if Manifest.find(store) or read_latest(store):
+        return store
+    if inside := _catalogue_around(store):
+        return open_store(inside.store.locate(inside.find(store.uri)))
+    if published and published.current and "/" not in location:
+        return open_store(published.store.locate(published.find(location)))
+    return open_store(store.uri.removesuffix("/latest"))
+
+
+def names_version(location: str, fingerprint: str) -> bool:
+    name = version_id(location.rstrip("/"))
+    return len(name) >= SHORTEST_PREFIX and fingerprint.startswith(name)
+
+
+def _catalogue_around(store: Store) -> Catalogue | None:
+    root, inside, name = store.uri.rpartition(f"/{VERSIONS}/")
+    catalogue = Catalogue.open(open_store(root)) if inside and "/" not in name else None
+    return catalogue if catalogue and catalogue.current else None
 
 
 def find_network(store: Store) -> Record:
-    """The network of a publish folder's latest version, or of a finished run."""
-    if latest := read_latest(store):
-        network: Record = latest["network"]
+    """The network of a publish folder's current version, of one of its versions, or of a finished run."""
+    if (catalogue := Catalogue.open(store)).current:
+        network: Record = catalogue.version(catalogue.current)["network"]
         return network
+    if not Manifest.find(store) and (around := _catalogue_around(store)):
+        network = around.version(around.find(store.uri))["network"]
+        return {**network, **{part: network[part].rpartition("/")[2] for part in ("checkpoint", "words")}}
     manifest = Manifest.read(store)
     last = manifest.last_round(store)
     if last is None or manifest.training is None:

@@ -30,6 +30,8 @@ WITHOUT_EFFECT = ("train.device", "train.engine", "train.threads", "breeding.wat
 class PublishSettings:
     keep: int = 3
     """How many published versions, and how many run folders of a `--period`, are kept."""
+    cumulative: bool = True
+    """Each version's input holds all the text so far. If false, a continued run may have only new text."""
     least_corpus: float = 1.0
     """The gate refuses vectors from a corpus of less than this many times the published one's tokens."""
     least_skill: float = 0.4
@@ -87,6 +89,11 @@ def deciding(settings: Record, stages: tuple[str, ...] = CORPUS_SETTINGS + TRAIN
     return {
         key: value for key, value in settings.items() if key.startswith(stages) and key not in WITHOUT_EFFECT
     }
+
+
+def tracking_of(settings: Record) -> Record:
+    """Of flat settings, those that say where a run is tracked."""
+    return {key: value for key, value in settings.items() if key.startswith("tracking.")}
 
 
 def first_difference(saved: Record, settings: Record, stages: tuple[str, ...]) -> str | None:

@@ -1,75 +1,110 @@
-"""The views by hand, from outside a job: catching up, and serving MLflow's UI."""
+"""The views by hand, from outside a job: catching up, and serving MLflow's UI and the live report."""
 
 import os
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from ...infra import stopping
-from ...infra.errors import RunFolderError, Stopped
+from ...infra.errors import Stopped, Unavailable
 from ...infra.messages import redact, say
+from ...infra.records import Record
 from ...infra.settings import TrackingSettings
 from ...infra.storage import lock
 from ...infra.storage.opening import open_store
 from ...infra.storage.store import Store
-from ...infra.tracking.client import TrackingError, is_server
+from ...infra.tracking.client import TrackingError, is_server, open_tracker
 from ...infra.tracking.ui import serving
+from ..catalogue import Catalogue
 from ..report.page import Report
 from ..run_folder.housekeeping import restore_ledger
 from ..run_folder.manifest import Manifest
-from ..run_folder.status import REPORT
+from ..run_folder.status import REPORT, standing
+from ..settings.decoding import Overrides
+from ..settings.schema import decode
+from .registry import sync_registry
 from .sync import Synced, sync
 
-SECONDS_BETWEEN_SYNCS = 20
+SECONDS_BETWEEN_LOOKS = 3
+LIVE_REPORT = "report"
 
 
 def catch_up(folder: str | Path, uri: str | None = None) -> list[str]:
-    """Write the report and sync MLflow. Returns a line on where each is."""
+    """Write the report and sync MLflow, or a publish folder's registry. Returns a line on where each is."""
     store = open_store(folder)
+    if not Manifest.find(store) and Catalogue.open(store).current:
+        synced_to = catch_up_registry(store, {"tracking.uri": uri} if uri else {})
+        return [f"MLflow: {redact(synced_to) or 'no server is named; give --mlflow'}"]
     manifest = Manifest.read(store)
     if not lock.is_held(store):  # or else the job writes it
         restore_ledger(store, manifest)
         Report(store).write()
-    lines = [f"Report: {store.locate(store.free_name(REPORT))}"]
-    if manifest.training:
-        synced = _sync(store, _settings(manifest, uri))
-        lines.append(f"MLflow: {_url(synced.uri, synced) if is_server(synced.uri) else redact(synced.uri)}")
-    return lines
+    synced = _sync(store, _settings(manifest.settings, uri))
+    where = _url(synced) if is_server(synced.uri) else redact(synced.uri)
+    return [f"Report: {store.locate(store.free_name(REPORT))}", f"MLflow: {where}"]
 
 
-def serve(folder: str | Path, show: Callable[[str], None], port: int = 0, uri: str | None = None) -> None:
-    """Sync, call `show` with the job's page, and serve it until a signal, unless a server already does."""
+def catch_up_registry(target: Store, overrides: Overrides = ()) -> str:
+    """Sync the registry of the MLflow that the newest version was tracked in, and return its address.
+
+    Without one, each run has a store of its own, which the next sync of that run brings up to date."""
+    catalogue = Catalogue.read(target)
+    saved = decode(overrides, saved=catalogue.version(catalogue.kept[0]).get("tracking")).tracking
+    settings = replace(saved, uri=_address(saved.uri))
+    if uri := settings.uri or os.environ.get("MLFLOW_TRACKING_URI", ""):
+        with open_tracker(uri, settings.experiment) as tracker:
+            sync_registry(tracker, target, settings.model)
+    return uri
+
+
+def serve(
+    folder: str | Path, show: Callable[[list[str]], None], port: int = 0, uri: str | None = None
+) -> None:
+    """Sync, and call `show` with the addresses of the run's page in MLflow and of its live report.
+
+    Both are served until a signal. If the run is on a server, there is only its page there."""
     store = open_store(folder)
-    manifest = Manifest.read(store)
-    if not manifest.training:
-        raise RunFolderError(
-            f"{store.uri} has no training to show yet. `wordbreed status` shows its corpus report."
-        )
-    settings = _settings(manifest, uri)
-    with suppress(Stopped), stopping.on_signals():
-        synced = _sync(store, settings)
-        if is_server(synced.uri):
-            show(_url(synced.uri, synced))
-            return
-        with serving(synced.uri, port) as address:
-            show(f"{address}{synced.page}")
-            say("Serving MLflow's UI. Ctrl-C ends it.", event="dashboard")
-            while True:
-                # A signal that reaches one of the server's threads does not cut this thread's sleep short.
-                for _ in range(4 * SECONDS_BETWEEN_SYNCS):
-                    time.sleep(0.25)
-                # The job may be on another machine, with a store of its own.
-                if synced.running:
-                    with suppress(TrackingError):
-                        synced = sync(store, settings)
+    settings = _settings(Manifest.read(store).settings, uri)
+    with stopping.on_signals():
+        try:
+            seen, synced = standing(store, Manifest.read(store)), _sync(store, settings)
+            if is_server(synced.uri):
+                show([_url(synced)])
+                return
+            pages = {LIVE_REPORT: lambda: Report(store, mlflow=f"/{synced.page}").html}
+            with serving(synced.uri, port, synced.experiment, pages) as (root, query):
+                show([f"{root}{query}{synced.page}", f"{root}{LIVE_REPORT}{query}"])
+                say("Serving MLflow's UI and the live report. Ctrl-C ends it.", event="dashboard")
+                _follow(store, settings, seen)
+        except Stopped:
+            if not stopping.requested():
+                raise
 
 
-def _settings(manifest: Manifest, uri: str | None) -> TrackingSettings:
-    saved, variable = manifest.settings.get("tracking.uri", ""), os.environ.get("MLFLOW_TRACKING_URI", "")
-    # The saved address has no credentials; the variable may have them.
-    uri = uri or (variable if redact(variable) == saved else saved)
-    return TrackingSettings(uri=uri, experiment=manifest.settings.get("tracking.experiment", "wordbreed"))
+def _follow(store: Store, settings: TrackingSettings, seen: Record) -> None:
+    """A job may start, or be killed, or run on another machine with a store of its own."""
+    while True:
+        # A signal that reaches one of the server's threads does not cut this thread's sleep short.
+        for _ in range(4 * SECONDS_BETWEEN_LOOKS):
+            time.sleep(0.25)
+        with suppress(TrackingError, Unavailable):
+            if (now := standing(store, Manifest.read(store))) != seen:
+                sync(store, settings)
+                seen = now
+
+
+def _settings(saved: Record, uri: str | None) -> TrackingSettings:
+    names = ("uri", "experiment", "model")
+    settings = TrackingSettings(**{n: saved[f"tracking.{n}"] for n in names if f"tracking.{n}" in saved})
+    return replace(settings, uri=uri or _address(settings.uri))
+
+
+def _address(saved: str) -> str:
+    """The saved address has no credentials; the variable may have them."""
+    variable = os.environ.get("MLFLOW_TRACKING_URI", "")
+    return variable if redact(variable) == saved else saved
 
 
 def _sync(store: Store, settings: TrackingSettings) -> Synced:
@@ -81,5 +116,6 @@ def _sync(store: Store, settings: TrackingSettings) -> Synced:
         ) from error
 
 
-def _url(address: str, synced: Synced) -> str:
-    return f"{redact(address).rstrip('/')}/{synced.page}"
+def _url(synced: Synced) -> str:
+    address = redact(synced.uri)
+    return f"{address.rstrip('/')}/{synced.page}" if address.startswith("http") else address

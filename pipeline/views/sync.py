@@ -1,43 +1,47 @@
-"""Copying a run's records to MLflow: a parent run for the training, and a child for each candidate.
+"""Copying a run's records to MLflow, as a parent run that is there from the job's start.
 
-MLflow itself says how far it has come: the parent's tag counts the rounds that are complete. Within a round,
-runs are found by name and points carry their records' times, so a sync may be killed or repeated anywhere.
+MLflow itself says how far it has come, so a sync may be killed or repeated anywhere, and puts back what it
+needs of whatever was deleted there.
 """
 
 import os
 import re
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from ...breeding.history import fallbacks, read_rounds, winners
 from ...infra.records import Record
 from ...infra.settings import TrackingSettings
 from ...infra.storage.disk import DiskStore
+from ...infra.storage.opening import open_store
 from ...infra.storage.store import Store
+from ...infra.tracking import layout
 from ...infra.tracking.client import NOTE_TAG, PARENT_TAG, Point, Run, Status, Tracker, open_tracker
 from ...infra.tracking.database import ARTIFACTS, FOLDER_TAG, holds_run_of
 from ..report.page import Pace, Report
 from ..run_folder.manifest import Manifest
 from ..run_folder.probe_record import read_probe
-from ..run_folder.status import REPORT, run_state
+from ..run_folder.progress import clock_time, describe_hardware, describe_step
+from ..run_folder.status import REPORT, describe_outcome, standing
+from .child_runs import STEPS_PER_ROUND, copy_rounds, end_children
+from .registry import TRAINING_TAG, sync_registry
 
 DATABASE = "mlflow.db"
-TRAINING_TAG, SYNCED_TAG = "wordbreed.training", "wordbreed.rounds_synced"
 PROBED_TAG = "wordbreed.probe_synced"
 STATUS: dict[str, Status] = {
     "running": "RUNNING",
     "finished": "FINISHED",
+    "prepared": "FINISHED",
     "failed": "FAILED",
     "refused": "FAILED",
 }
-STEPS_PER_ROUND = 100  # so that the curves of a lineage join up in one chart
 
 
 class Synced(NamedTuple):
     uri: str
+    experiment: str
     page: str  # relative to the UI's address
-    running: bool
     complete: bool = True
 
 
@@ -67,86 +71,116 @@ def sync(
     where, pace = destination(store, settings), pace or Pace()
     with open_tracker(where, settings.experiment, Manifest.read(store).id) as tracker:
         manifest = Manifest.read(store)
-        training, status = manifest.training, STATUS.get(run_state(store, manifest), "KILLED")
+        now, training = standing(store, manifest, alive=for_job), manifest.training
+        status = STATUS.get(now["state"], "KILLED")
         running = status == "RUNNING"
-        known = {run.tags[TRAINING_TAG]: run for run in tracker.runs({FOLDER_TAG: manifest.id})}
-        parent = known.pop(training["fingerprint"], None) if training else None
+        parent, replaced = _find_parent(tracker, manifest)
         if running and not for_job and not isinstance(where, Path):
             # The job writes there, maybe from another machine, where no lock of ours reaches.
-            return Synced(tracker.uri, tracker.page(parent, REPORT) if parent else "", running)
-        for replaced in known.values():
-            if replaced.status == "RUNNING":
-                _end_children(tracker, replaced)
-                tracker.set_status(replaced, "KILLED")
-        if training is None:
-            return Synced(tracker.uri, "", running)
-        parent = parent or _create_parent(tracker, store, manifest, training)
-        if SYNCED_TAG not in parent.tags:
-            _describe_parent(tracker, parent, manifest, training)
+            return _synced(tracker, parent)
+        for run in replaced:
+            if run.status == "RUNNING" and not run.deleted:
+                end_children(tracker, run)
+                tracker.set_status(run, "FINISHED" if "vectors" in run.tags else "KILLED")
+        parent = _ready_parent(tracker, parent, store, manifest)
         if running and parent.status != status:
             tracker.set_status(parent, status)
-        complete = _copy_rounds(tracker, parent, store, training, go_on)
-        _copy_probe(tracker, parent, read_probe(store, training["folder"]))
+        complete = not training or copy_rounds(tracker, parent, store, training, go_on)
+        if training:
+            _copy_probe(tracker, parent, read_probe(store, training["folder"]))
         if not complete:
-            _end_children(tracker, parent)
-        if not running and (parent.status != status or status != "FINISHED"):
-            tracker.set_status(parent, status, manifest.ended)
-        if parent.tags.get("message", "") != manifest.message:
-            tracker.tag(parent, "message", manifest.message)
+            end_children(tracker, parent)
+        _copy_standing(tracker, parent, now)
+        if not running:
+            tracker.set_status(parent, status, manifest.ended or now["last_sign_of_life"] or parent.started)
         if complete and not (running and pace.left()):
             with pace.timing():
-                for name, text in Report(store).files().items():
+                for name, text in Report(store, alive=for_job).files().items():
                     if isinstance(where, Path):
                         DiskStore(where.parent).claim(f"{ARTIFACTS}/{parent.id}/artifacts/{name}")
                     tracker.attach(parent, name, text)
-        return Synced(tracker.uri, tracker.page(parent, REPORT), running, complete)
+        if complete and now["release"] and not running:
+            sync_registry(tracker, open_store(now["release"]["target"]), settings.model)
+        return _synced(tracker, parent, complete)
 
 
-def _create_parent(tracker: Tracker, store: Store, manifest: Manifest, training: Record) -> Run:
-    tags = {FOLDER_TAG: manifest.id, TRAINING_TAG: training["fingerprint"], "wordbreed.kind": "job"}
-    return tracker.create(store.uri.rpartition("/")[2], training["started"], {**tags, "folder": store.uri})
+def _synced(tracker: Tracker, parent: Run | None, complete: bool = True) -> Synced:
+    experiment = tracker.experiment
+    page = layout.run_page(experiment, parent.id, REPORT) if parent else layout.run_list(experiment)
+    return Synced(tracker.uri, experiment, page, complete)
 
 
-def _describe_parent(tracker: Tracker, parent: Run, manifest: Manifest, training: Record) -> None:
-    params = {
-        **training["settings"],
-        "command": training["command"],
-        "train.windows": training["windows"],
-        "breeding.variants": training["variants"],
-        "sources": " , ".join(manifest.sources),
-        **({"from": manifest.origin["location"]} if manifest.origin else {}),
+def _find_parent(tracker: Tracker, manifest: Manifest) -> tuple[Run | None, list[Run]]:
+    """The current training's run, or else one that has no training yet; and the folder's other runs."""
+    # A tag can be deleted in the UI, and a param cannot.
+    runs = tracker.runs({FOLDER_TAG: manifest.id}) or tracker.runs({}, params={FOLDER_TAG: manifest.id})
+    by_training = {run.params.get(TRAINING_TAG) or run.tags.get(TRAINING_TAG): run for run in runs}
+    parent = by_training.get((manifest.training or {}).get("fingerprint")) or by_training.get(None)
+    return parent, [run for run in runs if run is not parent]
+
+
+def _ready_parent(tracker: Tracker, parent: Run | None, store: Store, manifest: Manifest) -> Run:
+    """Create the parent or bring it back, and give it the params that are known by now."""
+    training = manifest.training
+    known = {FOLDER_TAG: manifest.id} | ({TRAINING_TAG: training["fingerprint"]} if training else {})
+    tags, params = {**known, "wordbreed.kind": "job", "folder": store.uri}, dict(known)
+    if parent is None:
+        started = min(manifest.started or time.time(), training["started"] if training else time.time())
+        parent = tracker.create(store.uri.rpartition("/")[2], started, tags)
+    elif parent.deleted:
+        for run in (*tracker.runs({PARENT_TAG: parent.id}), parent):
+            tracker.restore(run)
+    if training:
+        params |= {
+            **training["settings"],
+            "command": training["command"],
+            "train.windows": training["windows"],
+            "breeding.variants": training["variants"],
+            "sources": " , ".join(manifest.sources),
+            **({"from": manifest.origin["location"]} if manifest.origin else {}),
+        }
+    tracker.log(parent, [], params, tags)
+    return parent
+
+
+def _copy_standing(tracker: Tracker, parent: Run, now: Record) -> None:
+    """The outcome, or what the job is doing: as tags for lists and searches, and as the run's description."""
+    live = now["progress"] if now["state"] == "running" else None
+    tags = {
+        "outcome": now["outcome"],
+        "stage": now["stage"],
+        "message": now["message"] or (live["waiting"] if live else ""),
+        "activity": describe_step(live) if live else "",
+        "last_sign_of_life": clock_time(now["last_sign_of_life"]) if now["last_sign_of_life"] else "",
+        "last_progress": clock_time(live["advanced"]) if live else "",
+        "published": now["release"]["folder"] if now["release"] else "",
+        **({"vectors": now["vectors"]} if now["vectors"] else {}),
+        **({"hardware": describe_hardware(live)} if live and live["hardware"] else {}),
     }
-    tracker.log(parent, [], params)
-    shows = "the family tree, the loss, the hyperparameters, the neighbours and the corpus"
-    tracker.tag(parent, NOTE_TAG, f"[The report]({tracker.page(parent, REPORT)}) shows {shows}.")
-    tracker.tag(parent, SYNCED_TAG, 0)
-
-
-def _end_children(tracker: Tracker, parent: Run) -> None:
-    for child in tracker.runs({PARENT_TAG: parent.id}, "RUNNING"):
-        tracker.set_status(child, "KILLED")
-
-
-def _copy_rounds(
-    tracker: Tracker, parent: Run, store: Store, training: Record, go_on: Callable[[], bool]
-) -> bool:
-    first = int(parent.tags.get(SYNCED_TAG, 0)) + 1
-    for finished in read_rounds(store, training["folder"], first):
-        if not go_on():
-            return False
-        number = finished["number"]
-        # Only the first of these rounds can have been begun.
-        begun = tracker.runs({PARENT_TAG: parent.id, "round": str(number)}) if number == first else []
-        by_name = {run.name: run for run in begun}
-        for candidate in finished["candidates"]:
-            _copy_candidate(tracker, parent, finished, candidate, by_name.get(candidate["name"]))
-        tracker.log(parent, _round_points(finished))
-        if "hardware" in finished:
-            tracker.tag(parent, "hardware", finished["hardware"])
-        for cause in fallbacks([finished]):
-            tracker.tag(parent, "fallback", cause)
-        tracker.tag(parent, SYNCED_TAG, number)
-    return True
+    facts = {
+        "Outcome": describe_outcome(now),
+        "Now": tags["activity"],
+        "Hardware": tags.get("hardware"),
+        "Last sign of life": tags["last_sign_of_life"],
+        "Vectors": now["vectors"],
+    }
+    links = (
+        f"[The report]({_synced(tracker, parent).page}) and [the runs]({layout.run_list(tracker.experiment)})"
+    )
+    if "[The report](" in parent.tags.get(NOTE_TAG, "[The report]("):  # or else someone has written their own
+        lines = [f"**{title}:** {_as_code(text)}" for title, text in facts.items() if text]
+        tags[NOTE_TAG] = "\n\n".join([*lines, f"{links} show who won each round, and why."])
+    points = [
+        Point(
+            "live_loss/" + _as_key(each["variant"]),
+            each["loss"],
+            live["updated"],
+            round((each["round"] - 1 + each["fraction"]) * STEPS_PER_ROUND),
+        )
+        for each in (live["variants"] if live else ())
+        if live and each["fraction"] < 1
+    ]
+    tracker.log(parent, points, tags=tags)
 
 
 def _copy_probe(tracker: Tracker, parent: Run, probe: Record | None) -> None:
@@ -154,58 +188,15 @@ def _copy_probe(tracker: Tracker, parent: Run, probe: Record | None) -> None:
     if probe:
         fingerprint, _, count = parent.tags.get(PROBED_TAG, "").partition(":")
         new = probe["rounds"][int(count) if fingerprint == probe["fingerprint"] else 0 :]
-        name = "probe/" + re.sub(r"[^a-z0-9-]", "_", probe["title"].lower())
-        if new:
-            tracker.log(parent, [Point(name, each["score"], each["finished"], each["round"]) for each in new])
-            tracker.tag(parent, PROBED_TAG, f"{probe['fingerprint']}:{len(probe['rounds'])}")
+        name = f"probe/{_as_key(probe['title'])}"
+        tracker.log(parent, [Point(name, each["score"], each["finished"], each["round"]) for each in new])
+        tracker.log(parent, tags={PROBED_TAG: f"{probe['fingerprint']}:{len(probe['rounds'])}"})
 
 
-def _copy_candidate(
-    tracker: Tracker, parent: Run, finished: Record, candidate: Record, run: Run | None
-) -> None:
-    number, started, ended = finished["number"], candidate["started"], candidate["finished"]
-    won = candidate["name"] in finished["winners"]
-    tags = {PARENT_TAG: parent.id, "wordbreed.kind": "candidate", "round": number, "won": str(won).lower()}
-    run = run or tracker.create(candidate["name"], started, tags)
-    params = {
-        **candidate["genes"],
-        "round": number,
-        "kind": candidate["kind"],
-        "parent": candidate["parent"] or "none",
-        "dictionary": finished["dictionary"],
-        "device": finished["device"],
-        **{key: candidate[key] for key in ("engine", "fallback") if candidate.get(key)},
-        **({"merged_from": " ".join(candidate["sources"])} if "sources" in candidate else {}),
-    }
-    scores = {
-        "validation_loss": candidate["loss"],
-        "difference": candidate["difference"],
-        "standard_error": candidate["standard_error"],
-        "windows_per_second": _speed([candidate]),
-        "won": won,
-    }
-    points = [Point(key, value, ended, number) for key, value in scores.items() if value is not None]
-    for index, loss in enumerate(candidate["curve"], 1):
-        part = index / len(candidate["curve"])
-        step = round((number - 1 + part) * STEPS_PER_ROUND)
-        points.append(Point("training_loss", loss, started + part * (ended - started), step))
-    tracker.log(run, points, params)
-    tracker.set_status(run, "FAILED" if candidate["loss"] is None else "FINISHED", ended)
+def _as_key(text: str) -> str:
+    return re.sub(r"[^a-z0-9-]", "_", text.lower())
 
 
-def _round_points(finished: Record) -> list[Point]:
-    best = winners(finished)[0]
-    values = {
-        "validation_loss": best["loss"],
-        "dictionary_words": finished["dictionary"],
-        "windows_per_second": _speed(finished["candidates"]),
-        "round_seconds": finished["finished"] - finished["started"],
-        **{f"winner/{name}": value for name, value in best["genes"].items()},
-    }
-    at, number = finished["finished"], finished["number"]
-    return [Point(key, value, at, number) for key, value in values.items() if value is not None]
-
-
-def _speed(candidates: list[Record]) -> float | None:
-    seconds = sum(each["seconds"] for each in candidates)
-    return sum(each["windows"] for each in candidates) / seconds if seconds else None
+def _as_code(text: str) -> str:
+    """A description is Markdown, in which a user's path or message must stay text."""
+    return "`" + " ".join(text.replace("`", "'").split())[:1000] + "`"

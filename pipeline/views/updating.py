@@ -1,7 +1,7 @@
 """Keeping MLflow and `report.html` up to date with a job's records, without the job waiting or failing.
 
-MLflow is written by another process, `follower.py`. The report is written by a thread of this one, because
-only the holder of the lease may write to the run folder.
+MLflow is written by another process, `follower.py`. The report and the job's sign of life are written by a
+thread of this one, because only the holder of the lease may write to the run folder.
 """
 
 import json
@@ -12,6 +12,7 @@ import subprocess
 import sys
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict
 
@@ -22,32 +23,41 @@ from ...infra.settings import TrackingSettings
 from ...infra.storage.store import Store
 from ..report.page import Pace, Report
 from ..run_folder.manifest import Manifest
+from ..run_folder.progress import clear_progress, write_progress
 
 SECONDS_AFTER_A_STOP = 8
 SECONDS_OF_SILENCE = 60
+FIRST_BEAT, SECONDS_BETWEEN_BEATS = 2.0, 10.0
+SECONDS_OF_A_SHORT_PREPARATION = 30  # which starting MLflow would slow by a large share
 
 
 class Views:
     def __init__(self, store: Store, settings: TrackingSettings) -> None:
         self.store, self.settings = store, settings
-        self.report, self.mlflow = _ReportWriter(store), _FollowerProcess(store, settings)
-        self.needs_sync = False
+        self.report, self.mlflow = _ReportWriter(store, self._beat), _FollowerProcess(store, settings)
+        self.needs_sync, self.began = False, time.monotonic()
 
     def __enter__(self) -> "Views":
-        # A killed training is RUNNING in MLflow, even if this job trains nothing.
+        # A killed job is RUNNING in MLflow, even if this job trains nothing.
         earlier = Manifest.find(self.store)
-        self.needs_sync = bool(earlier and earlier.training and earlier.state == "running")
+        self.needs_sync = bool(earlier and earlier.state == "running")
         self.report.start()
         return self
 
     def refresh(self) -> None:
         """The records have changed. Returns at once."""
+        with stopping.deferred():  # so that the process is never left half started
+            self._sync()
+        stopping.raise_if_requested()
+
+    def _beat(self) -> None:
+        if self.needs_sync or time.monotonic() - self.began >= SECONDS_OF_A_SHORT_PREPARATION:
+            self._sync()
+
+    def _sync(self) -> None:
         self.needs_sync = True
-        self.report.wanted.set()
         if self.settings.enabled:
-            with stopping.deferred():  # so that the process is never left half started
-                self.mlflow.tell("sync")
-            stopping.raise_if_requested()
+            self.mlflow.tell("sync")
 
     def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
         try:
@@ -56,14 +66,17 @@ class Views:
                     self._finish()
         finally:
             self.report.abandon()
-            self.mlflow.kill()
+            with self.mlflow.telling:
+                self.mlflow.ended = True
+                self.mlflow.kill()
         if error is None:
             stopping.raise_if_requested()
 
     def _finish(self) -> None:
         """Wait for as long as the views make progress, but only briefly once the job is told to stop."""
-        syncing, deadline = self.settings.enabled and self.needs_sync, math.inf
         self.report.end()
+        self.mlflow.ended = True
+        syncing, deadline = self.settings.enabled and self.needs_sync, math.inf
         if syncing:
             self.mlflow.tell("end")
         began = time.monotonic()
@@ -81,34 +94,42 @@ class Views:
 
 
 class _ReportWriter(threading.Thread):
-    def __init__(self, store: Store) -> None:
+    """Writes the job's sign of life and the report: soon after the start, then at a steady beat."""
+
+    def __init__(self, store: Store, after_beat: Callable[[], None]) -> None:
         super().__init__(daemon=True)
-        self.store, self.wanted, self.ending = store, threading.Event(), threading.Event()
+        self.store, self.after_beat, self.ending = store, after_beat, threading.Event()
         self.abandoned = False
 
     def end(self) -> None:
         self.ending.set()
-        self.wanted.set()
 
     def abandon(self) -> None:
         self.abandoned = True
         self.end()
 
     def run(self) -> None:
-        pace, last = Pace(), False
-        while not last:
-            self.wanted.wait()
-            self.ending.wait(pace.left())
-            self.wanted.clear()
-            last = self.ending.is_set()
-            try:
-                with pace.timing():
-                    report = None if self.abandoned else Report(self.store)
-                    if report and not self.abandoned:
-                        report.write()
-            except (WordbreedError, OSError) as error:
-                if last and not self.abandoned:
-                    say(f"The report was not written: {error}", event="report", level="warning")
+        pace, seconds = Pace(), FIRST_BEAT
+        while not self.ending.wait(seconds):
+            seconds = min(2 * seconds, SECONDS_BETWEEN_BEATS)
+            with suppress(WordbreedError, OSError):  # the job's own writes report it, if it lasts
+                write_progress(self.store)
+                self.after_beat()
+                if not pace.left():
+                    with pace.timing():
+                        self._write_report()
+        try:
+            if not self.abandoned:
+                self._write_report()
+                clear_progress(self.store)
+        except (WordbreedError, OSError) as error:
+            if not self.abandoned:
+                say(f"The report was not written: {error}", event="report", level="warning")
+
+    def _write_report(self) -> None:
+        report = Report(self.store, alive=True)
+        if not self.abandoned:
+            report.write()
 
 
 class _FollowerProcess:
@@ -116,16 +137,21 @@ class _FollowerProcess:
         self.store, self.settings = store, settings
         self.process: subprocess.Popen[bytes] | None = None
         self.reader: threading.Thread | None = None
-        self.heard, self.warned = 0.0, False
+        self.heard, self.warned, self.ended = 0.0, False, False
+        self.telling = threading.Lock()  # both the job and the report's thread do
 
     def is_alive(self) -> bool:
         return self.process is not None and self.process.poll() is None
 
     def tell(self, word: str) -> None:
         try:
-            if not self.is_alive() and word != "hurry":
-                self._start()
-            self._send(word)
+            with self.telling:
+                if word == "sync" and self.ended:
+                    return
+                self.ended = word != "sync"
+                if not self.is_alive() and word != "hurry":
+                    self._start()
+                self._send(word)
         except BrokenPipeError:
             pass  # it has just ended: it is started again, or its exit code tells
         except OSError as error:
