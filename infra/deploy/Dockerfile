@@ -13,17 +13,20 @@ COPY constraints.txt /src/
 RUN pip install --no-cache-dir --no-deps --constraint /src/constraints.txt --index-url "$TORCH_INDEX" torch
 
 # ray[default] adds the job API that KubeRay submits to, and mlflow[auth] the server's passwords.
+# Without a ray_bootstrap_config.yaml, Ray's head asks the clouds' metadata addresses where it is.
 COPY . /src
 RUN pip install --no-cache-dir --constraint /src/constraints.txt /src "ray[default]" "mlflow[auth]" \
     && rm -rf /src \
     && useradd --create-home --uid 1000 wordbreed \
-    && install -d -o wordbreed /cache
+    && install -d -o wordbreed /cache \
+    && echo '{}' > /home/wordbreed/ray_bootstrap_config.yaml
 
 USER 1000
 WORKDIR /home/wordbreed
 # The token itself is never in the image: it comes as RAY_AUTH_TOKEN.
 ENV RAY_AUTH_MODE=token \
     RAY_USAGE_STATS_ENABLED=0 \
+    RAY_USAGE_STATS_REPORT_URL="" \
     MLFLOW_DISABLE_TELEMETRY=true \
     MLFLOW_MODEL_CATALOG_URI="" \
     WORDBREED_CACHE=/cache/wordbreed \

@@ -36,6 +36,13 @@ spec:
       labels: {app: wordbreed-mlflow}
     spec:
       securityContext: {runAsNonRoot: true, fsGroup: 1000}
+      initContainers:
+        # A newer MLflow does not start on an older one's database.
+        - name: upgrade
+          image: wordbreed:0.1.0
+          command: [mlflow, db, upgrade, "sqlite:////data/mlflow.db"]
+          volumeMounts:
+            - {name: data, mountPath: /data}
       containers:
         - name: mlflow
           image: wordbreed:0.1.0
@@ -55,7 +62,7 @@ spec:
             - {name: MLFLOW_ENABLE_AI_GATEWAY, value: "false"}
             - name: MLFLOW_AUTH_ADMIN_PASSWORD
               valueFrom:
-                secretKeyRef: {name: wordbreed, key: MLFLOW_TRACKING_PASSWORD}
+                secretKeyRef: {name: wordbreed-mlflow, key: admin-password}
             - name: MLFLOW_FLASK_SERVER_SECRET_KEY
               valueFrom:
                 secretKeyRef: {name: wordbreed-mlflow, key: secret-key}
@@ -83,3 +90,44 @@ spec:
   selector: {app: wordbreed-mlflow}
   ports:
     - port: 5000
+---
+# The job's own user, who may change only the experiments and models that it creates.
+apiVersion: batch/v1
+kind: Job
+metadata:
+  name: wordbreed-mlflow-user
+spec:
+  backoffLimit: 10 # until the server is up
+  ttlSecondsAfterFinished: 600
+  template:
+    spec:
+      restartPolicy: OnFailure
+      securityContext: {runAsNonRoot: true}
+      containers:
+        - name: create-user
+          image: wordbreed:0.1.0
+          command:
+            - python
+            - -c
+            - |
+              from os import environ
+              import requests
+              answer = requests.post(
+                  environ["MLFLOW_TRACKING_URI"] + "/api/2.0/mlflow/users/create",
+                  json={"username": environ["MLFLOW_TRACKING_USERNAME"], "password": environ["MLFLOW_TRACKING_PASSWORD"]},
+                  auth=("admin", environ["ADMIN_PASSWORD"]),
+                  timeout=60,
+              )
+              if "RESOURCE_ALREADY_EXISTS" not in answer.text:
+                  answer.raise_for_status()
+          env:
+            - {name: MLFLOW_TRACKING_URI, value: "http://wordbreed-mlflow:5000"}
+            - name: MLFLOW_TRACKING_USERNAME
+              valueFrom:
+                secretKeyRef: {name: wordbreed, key: MLFLOW_TRACKING_USERNAME}
+            - name: MLFLOW_TRACKING_PASSWORD
+              valueFrom:
+                secretKeyRef: {name: wordbreed, key: MLFLOW_TRACKING_PASSWORD}
+            - name: ADMIN_PASSWORD
+              valueFrom:
+                secretKeyRef: {name: wordbreed-mlflow, key: admin-password}

@@ -17,16 +17,18 @@ most_restarts=${MOST_RESTARTS:-10}
 
 # A new token for each allocation. It travels in the environment, never on a command line.
 RAY_AUTH_TOKEN=$(python -c 'import secrets; print(secrets.token_hex(32))')
-export RAY_AUTH_TOKEN RAY_AUTH_MODE=token RAY_USAGE_STATS_ENABLED=0
+export RAY_AUTH_TOKEN RAY_AUTH_MODE=token RAY_USAGE_STATS_ENABLED=0 RAY_USAGE_STATS_REPORT_URL=
 export WORDBREED_CACHE=${WORDBREED_CACHE:-/tmp/wordbreed-$UID}
 
-# This script runs on one of the nodes, which becomes Ray's head.
-address=$SLURMD_NODENAME:6379
+# This script runs on one of the nodes, which becomes Ray's head. Its name in Slurm may not resolve.
+host=$(scontrol --oneliner show node "$SLURMD_NODENAME" | sed -E 's/.* NodeAddr=([^ ]+).*/\1/')
+host=$(getent ahostsv4 "$host" | sed -n '1s/ .*//p')
+address=$host:6379
 others=$((SLURM_JOB_NUM_NODES - 1))
-step=(srun --overlap --whole --ntasks-per-node=1)
+step=(srun --overlap --ntasks-per-node=1)
 
 "${step[@]}" --nodes=1 --ntasks=1 --nodelist="$SLURMD_NODENAME" \
-    ray start --head --port=6379 --include-dashboard=false --block &
+    ray start --head --node-ip-address="$host" --port=6379 --include-dashboard=false --block &
 for _ in {1..60}; do
     ray health-check --address="$address" >/dev/null 2>&1 && break
     sleep 2

@@ -36,20 +36,22 @@ def parsed(words):
 
 
 def test_the_kuberay_job_is_monthly_authenticated_and_resumable():
-    found = resources("kuberay.yaml")
-    job = found["RayCronJob"]["spec"]["jobTemplate"]["spec"]
+    job, found = resources("rayjob.yaml")["RayJob"]["spec"], resources("schedule.yaml")
     options, cluster = parsed(shlex.split(job["entrypoint"])), job["rayClusterSpec"]
     assert (options["ray"], options["period"]) == ("auto", "month")
-    day = int(found["RayCronJob"]["spec"]["schedule"].split()[2])
+    day = int(found["CronJob"]["spec"]["schedule"].split()[2])
     assert day + (job["backoffLimit"] + 1) * options["time_limit"] / 86400 < 28
     assert (cluster["authOptions"], cluster["rayVersion"]) == ({"mode": "token"}, version("ray"))
+    gpus = 0
     for group in (cluster["headGroupSpec"], *cluster["workerGroupSpecs"]):
         pod = group["template"]["spec"]
-        assert {"configMapRef": {"name": found["ConfigMap"]["metadata"]["name"]}} in pod["containers"][0][
-            "envFrom"
-        ]
+        [container] = pod["containers"]
+        assert {"configMapRef": {"name": found["ConfigMap"]["metadata"]["name"]}} in container["envFrom"]
+        assert {"secretRef": {"name": "wordbreed-mlflow"}} not in container["envFrom"]  # the admin's password
         room = int(pod["volumes"][0]["emptyDir"]["sizeLimit"].removesuffix("Gi"))
         assert room > int(found["ConfigMap"]["data"]["WORDBREED_CACHE_GB"])
+        gpus += int(container["resources"]["limits"].get("nvidia.com/gpu", 0)) * group.get("maxReplicas", 1)
+    assert gpus and cluster["enableInTreeAutoscaling"]
 
 
 def test_the_tracking_server_wants_a_password_and_is_where_the_job_looks():
@@ -62,7 +64,7 @@ def test_the_tracking_server_wants_a_password_and_is_where_the_job_looks():
     address = f"{found['Service']['metadata']['name']}:{found['Service']['spec']['ports'][0]['port']}"
     assert (options["app_name"], options["port"]) == ("basic-auth", int(address.partition(":")[2]))
     assert address in options["allowed_hosts"].split(",")
-    assert resources("kuberay.yaml")["ConfigMap"]["data"]["MLFLOW_TRACKING_URI"] == f"http://{address}"
+    assert resources("schedule.yaml")["ConfigMap"]["data"]["MLFLOW_TRACKING_URI"] == f"http://{address}"
 
 
 def test_the_image_is_given_every_package_and_no_token():
@@ -86,14 +88,15 @@ def test_the_slurm_script_requeues_only_a_stopped_job(tmp_path, code, restarts, 
     """Every program that the script calls is a stand-in that notes its arguments, so no Ray starts."""
     note = 'printf "%s\\n" "$RAY_AUTH_MODE:$RAY_AUTH_TOKEN" "${0##*/}" "$@" > "$(mktemp "$CALLS/XXXXXX")"'
     (tmp_path / "calls").mkdir()
-    last_lines = {"srun": "", "ray": "", "scontrol": "", "python": "echo t0ken", "wordbreed": f"exit {code}"}
+    last_lines = {"srun": "", "ray": "", "python": "echo t0ken", "wordbreed": f"exit {code}"}
+    last_lines["scontrol"] = "echo NodeName=node1 NodeAddr=127.0.0.1 NodeHostName=node1"
     for name, last_line in last_lines.items():
         (tmp_path / name).write_text(f"#!/bin/sh\n{note}\n{last_line}\n")
         (tmp_path / name).chmod(0o755)
     environment = {
         "PATH": f"{tmp_path}:{os.defpath}",
         "CALLS": str(tmp_path / "calls"),
-        "SLURMD_NODENAME": "localhost",
+        "SLURMD_NODENAME": "node1",
         "SLURM_JOB_NUM_NODES": "3",
         "SLURM_JOB_ID": "7",
         "SLURM_RESTART_COUNT": str(restarts),
@@ -104,7 +107,7 @@ def test_the_slurm_script_requeues_only_a_stopped_job(tmp_path, code, restarts, 
     assert [auth for auth, name, *_ in calls if name in ("srun", "wordbreed")] == ["token:t0ken"] * 3
     assert not any("t0ken" in word for _, *words in calls for word in words)
     options = parsed(next(words for _, *words in calls if words[0] == "wordbreed"))
-    assert (list(options["inputs"]), options["ray"]) == (["my text"], "localhost:6379")
+    assert (list(options["inputs"]), options["ray"]) == (["my text"], "127.0.0.1:6379")
     hours = re.search(r"^#SBATCH --time=(\d+):", (DEPLOY / "slurm.sbatch").read_text(), re.MULTILINE)[1]
     assert options["time_limit"] < int(hours) * 3600 - 600
     assert (["scontrol", "requeue", "7"] in [words for _, *words in calls]) == requeued
