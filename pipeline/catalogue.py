@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..data.text.normaliser import SPECIALS
 from ..infra.errors import InputError, RunFolderError
 from ..infra.records import Record, RecordFormat
 from ..infra.settings import ClusterSettings
@@ -172,7 +173,7 @@ class Catalogue:
             "run": self.latest.get("run", "") if named else "",
             "published": None,
             "tokens": made["corpus"]["tokens"],
-            "words": card["words"],
+            "words": card["words"] - len(SPECIALS),
             "loss": made["lineage"][-1]["loss"],
             "network": {"fingerprint": made["fingerprint"], "settings": inherited, **files},
             "gate": [],

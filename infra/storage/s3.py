@@ -152,10 +152,11 @@ class S3Store(Store):
         try:
             return ask(self.locate(name), request, ABSENT)
         except Refused as error:
+            if error.code not in DENIED:
+                raise
             query = {"Bucket": self.bucket, "Prefix": self.prefix + name, "MaxKeys": 1}
-            if error.code not in DENIED or ask(
-                self.uri, lambda: self.client.list_objects_v2(**query), DENIED
-            ):
+            listed = ask(self.locate(name), lambda: self.client.list_objects_v2(**query), DENIED) or {}
+            if any(each["Key"] == self.prefix + name for each in listed.get("Contents", ())):
                 raise
             return None
 

@@ -11,6 +11,7 @@ COLUMNS = ["tags.`round`", "metrics.`validation_loss`", "tags.`winner`", "tags.`
 LAYOUT = {
     "selectedColumns": COLUMNS,
     "columnOrder": COLUMNS,
+    "columnWidths": {"metrics.`validation_loss`": 130, "tags.`activity`": 280},
     "compareRunSections": [{"uuid": "loss", "name": "Loss", "display": True, "isReordered": True}],
     "compareRunCharts": [
         {
@@ -42,12 +43,15 @@ def run_page(experiment: str, run: str, artifact: str) -> str:
     return f"#/experiments/{experiment}/runs/{run}/artifacts/{artifact}?workflowType=machine_learning"
 
 
-def with_preferences(index: str, experiment: str) -> str:
-    """The UI's page, set up for a first visit: our layout, no assistant, and no menu for chat models."""
+def with_preferences(index: str, experiment: str, narrow: str) -> str:
+    """The UI's page, set up for a first visit: our layout, no assistant, and no menu for chat models.
+
+    A phone has no room for an artifact beside the UI's menus, and is sent to the page `narrow`."""
     stored = {
         "mlflow.assistant.fab.autoOpenedOnFirstLoad_v1": True,
         "mlflow.workflowType_v1": "machine_learning",
         f'MLflowLocalStorage-1.1-ExperimentPage-["{int(experiment)}"]-ReactComponentState': LAYOUT,
     }
     lines = (f"localStorage[{json.dumps(k)}] ??= {json.dumps(json.dumps(v))};" for k, v in stored.items())
-    return index.replace("<head>", f"<head><script>{''.join(lines)}</script>", 1)
+    leave = f'if (innerWidth < 800 && location.hash.includes("/artifacts/")) location.replace("/{narrow}");'
+    return index.replace("<head>", f"<head><script>{''.join(lines)}{leave}</script>", 1)

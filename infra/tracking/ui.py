@@ -6,7 +6,7 @@ import secrets
 import socket
 import threading
 import warnings
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -15,13 +15,12 @@ from ..errors import SettingsError, WordbreedError
 from .client import import_mlflow
 from .layout import with_preferences
 
-Pages = Mapping[str, Callable[[], str]]
-HOST = "127.0.0.1"
+HOST, REPORT_PAGE = "127.0.0.1", "report"
 
 
 @contextmanager
-def serving(uri: str, port: int, experiment: str, pages: Pages) -> Iterator[tuple[str, str]]:
-    """Serve the store at `uri`, and some pages of our own, during the block. Port 0 is any free one.
+def serving(uri: str, port: int, experiment: str, report: Callable[[], str]) -> Iterator[tuple[str, str]]:
+    """Serve the store at `uri`, and the page that `report` draws, during the block. Port 0 is any free one.
 
     Gives the server's address, and the query that lets its user in."""
     try:
@@ -34,7 +33,7 @@ def serving(uri: str, port: int, experiment: str, pages: Pages) -> Iterator[tupl
         port, token = listener.getsockname()[1], secrets.token_urlsafe(32)
         from werkzeug.serving import make_server
 
-        app = _guarded(_mlflow_app(uri, experiment), pages, token, port)
+        app = _guarded(_mlflow_app(uri, experiment), report, token, port)
         server = make_server(HOST, port, app, threaded=True, fd=listener.fileno())
         threading.Thread(target=server.serve_forever, daemon=True).start()
         try:
@@ -55,7 +54,7 @@ def _mlflow_app(uri: str, experiment: str) -> Any:
     from mlflow.server import app
 
     index = Path(app.static_folder or "", "index.html").read_text("utf-8")
-    app.view_functions["serve"] = lambda: with_preferences(index, experiment)
+    app.view_functions["serve"] = lambda: with_preferences(index, experiment, REPORT_PAGE)
     warnings.filterwarnings("ignore", module="mlflow")  # its use of deprecated libraries
     logging.getLogger("werkzeug").setLevel(logging.ERROR)
     # The first GraphQL request imports more of SQLAlchemy's models. A query in another thread at that moment
@@ -64,7 +63,7 @@ def _mlflow_app(uri: str, experiment: str) -> Any:
     return app
 
 
-def _guarded(app: Any, pages: Pages, token: str, port: int) -> Any:
+def _guarded(app: Any, report: Callable[[], str], token: str, port: int) -> Any:
     """Let in only requests with the token: in the address, in the cookie that it sets, or as a bearer."""
     from werkzeug.utils import redirect
     from werkzeug.wrappers import Request, Response
@@ -79,12 +78,12 @@ def _guarded(app: Any, pages: Pages, token: str, port: int) -> Any:
         same_origin = request.origin in (None, f"http://{request.host}")
         if not (same_origin and secrets.compare_digest(given.encode(), token.encode())):
             return Response("Open the address that `wordbreed dashboard` printed.\n", 403)
-        if (page := request.path[1:]) in ("", *pages) and "token" in request.args:
+        if request.path[1:] in ("", REPORT_PAGE) and "token" in request.args:
             response = redirect(request.path)  # the browser keeps the part after #
             response.set_cookie(cookie, token, httponly=True, samesite="Lax")
             return response
         try:
-            return Response(pages[page](), mimetype="text/html") if page in pages else app
+            return Response(report(), mimetype="text/html") if request.path[1:] == REPORT_PAGE else app
         except WordbreedError as error:
             return Response(f"{error}\n", 503, {"Refresh": "10"})
 

@@ -5,6 +5,7 @@ import time
 from typing import Literal
 
 from ...data.corpus.prepared import Corpus
+from ...data.text.normaliser import SPECIALS
 from ...infra.errors import RunFolderError
 from ...infra.messages import say
 from ...infra.records import Record
@@ -105,7 +106,7 @@ def _described(store: Store, manifest: Manifest, card: Record) -> Record:
         "published": time.time(),
         "origin": manifest.origin and manifest.origin["fingerprint"],
         "tokens": card["provenance"]["corpus"]["tokens"],
-        "words": card["words"],
+        "words": card["words"] - len(SPECIALS),
         "loss": card["provenance"]["lineage"][-1]["loss"],
         "probe": probe and {"title": probe["title"], "score": probe["rounds"][-1]["score"]},
     }

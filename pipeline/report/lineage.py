@@ -31,9 +31,12 @@ class Candidate:
             f"{name} from {describe_value(old)} to {describe_value(new)}"
             for name, (old, new) in self.changes.items()
         )
-        merges = f"combined the updates of {', '.join(map(variant_name, self.sources))}"
+        merges = f"combined the updates of {self.describe_sources()}"
         done = [merges] * bool(self.sources) + [f"changed {changes}"] * bool(changes)
-        return ", and ".join(done) or "changed nothing"
+        return ", and ".join(done) or "changed no hyperparameter"
+
+    def describe_sources(self) -> str:
+        return f"variants {', '.join(variant_name(each).removeprefix('variant ') for each in self.sources)}"
 
 
 class Round(NamedTuple):
@@ -99,7 +102,7 @@ def _candidate(record: Record, parent: Candidate | None, finished: Record) -> Ca
     name, won = record["name"], record["name"] in finished["winners"]
     return Candidate(
         name, variant_name(name), parent, record["loss"], record["genes"], changes, won, record["windows"],
-        tuple(record.get("sources", ())),
+        tuple(sorted(record.get("sources", ()), key=lambda each: (len(each), each))),
     )  # fmt: skip
 
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 from markupsafe import Markup
 
-from ..run_folder.status import describe_value, variant_name
+from ..run_folder.status import describe_value
 from .lineage import Candidate, Round, ancestry
 from .svg import Drawing, tag, text, thousands
 
@@ -120,8 +120,7 @@ class Tree:
 
 def _notes(candidate: Candidate) -> list[str]:
     """Two short lines on what it changed."""
-    sources = ", ".join(variant_name(each).removeprefix("variant ") for each in candidate.sources)
-    notes = [f"of variants {sources}"] * bool(sources)
+    notes = [f"of {candidate.describe_sources()}"] * bool(candidate.sources)
     for name, (old, new) in candidate.changes.items():
         numbers = isinstance(old, int | float) and isinstance(new, int | float)
         value = f" {'→' if not numbers else '↑' if new > old else '↓'} {describe_value(new)}"  # type: ignore[operator]

@@ -16,7 +16,8 @@ from ...infra.storage import lock
 from ...infra.storage.opening import open_store
 from ...infra.storage.store import Store
 from ...infra.tracking.client import TrackingError, is_server, open_tracker
-from ...infra.tracking.ui import serving
+from ...infra.tracking.layout import run_list
+from ...infra.tracking.ui import REPORT_PAGE, serving
 from ..catalogue import Catalogue
 from ..report.page import Report
 from ..run_folder.housekeeping import restore_ledger
@@ -28,7 +29,6 @@ from .registry import sync_registry
 from .sync import Synced, sync
 
 SECONDS_BETWEEN_LOOKS = 3
-LIVE_REPORT = "report"
 
 
 def catch_up(folder: str | Path, uri: str | None = None) -> list[str]:
@@ -73,9 +73,12 @@ def serve(
             if is_server(synced.uri):
                 show([_url(synced)])
                 return
-            pages = {LIVE_REPORT: lambda: Report(store, mlflow=f"/{synced.page}").html}
-            with serving(synced.uri, port, synced.experiment, pages) as (root, query):
-                show([f"{root}{query}{synced.page}", f"{root}{LIVE_REPORT}{query}"])
+            runs = f"/{run_list(synced.experiment)}"
+            with serving(synced.uri, port, synced.experiment, lambda: Report(store, mlflow=runs).html) as (
+                root,
+                query,
+            ):
+                show([f"{root}{query}{synced.page}", f"{root}{REPORT_PAGE}{query}"])
                 say("Serving MLflow's UI and the live report. Ctrl-C ends it.", event="dashboard")
                 _follow(store, settings, seen)
         except Stopped:

@@ -23,7 +23,7 @@ from ..report.page import Pace, Report
 from ..run_folder.manifest import Manifest
 from ..run_folder.probe_record import read_probe
 from ..run_folder.progress import clock_time, describe_hardware, describe_step
-from ..run_folder.status import REPORT, describe_outcome, standing
+from ..run_folder.status import REPORT, describe_outcome, standing, variant_name
 from .child_runs import STEPS_PER_ROUND, copy_rounds, end_children
 from .registry import TRAINING_TAG, sync_registry
 
@@ -172,7 +172,7 @@ def _copy_standing(tracker: Tracker, parent: Run, now: Record) -> None:
         tags[NOTE_TAG] = "\n\n".join([*lines, f"{links} show who won each round, and why."])
     points = [
         Point(
-            "live_loss/" + _as_key(each["variant"]),
+            "live_loss/" + _as_key(variant_name(each["variant"])),
             each["loss"],
             live["updated"],
             round((each["round"] - 1 + each["fraction"]) * STEPS_PER_ROUND),

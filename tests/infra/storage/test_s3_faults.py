@@ -114,7 +114,7 @@ def test_loading_vectors_needs_only_get_object(proxy, s3_bucket, monkeypatch):
     assert wordbreed.load(store.uri).words == wordbreed.load(text).words == expected
     with pytest.raises(InputError, match="no vectors"):
         wordbreed.load(f"{s3_bucket}/absent")
-    # To someone who may list, "denied" does not mean "absent": a job would publish past the gate.
+    # Of a file that is listed, "denied" must not mean "absent", or a job would publish past the gate.
     proxy.fault = lambda request: None if "list-type" in request.path else 403
     with pytest.raises(WordbreedError, match="AccessDenied"):
         store.read("latest.json")

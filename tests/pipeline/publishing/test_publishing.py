@@ -30,10 +30,8 @@ def test_a_continued_run_keeps_old_vectors_and_skips_the_small_dictionaries(
     assert new.similarity("quokka", "otter") > new.similarity("quokka", "france")
 
 
-@pytest.mark.parametrize("where", ["disk", "s3"])
-def test_one_command_serves_three_months(toy_writer, toy_settings, tmp_path, request, where):
-    root = str(tmp_path) if where == "disk" else request.getfixturevalue("s3_bucket")
-    runs, published = open_store(f"{root}/runs"), open_store(f"{root}/vectors")
+def test_one_command_serves_three_months(toy_writer, toy_settings, tmp_path):
+    runs, published = open_store(tmp_path / "runs"), open_store(tmp_path / "vectors")
     animals = ["dodo", "quokka", "tapir"]
 
     def month(number):

@@ -24,9 +24,22 @@ FIRST_GENES = {"vector_rate": 1.0, "dense_rate": 0.003, "window": 7, "hidden": 9
 
 
 class Recorded:
-    """Variant 2 diverges in every third round. The dictionary grows after rounds 1 and 2."""
+    """Variant 2 diverges in every third round. The dictionary grows after rounds 1 and 2.
 
-    def __init__(self, folder, variants=3, rounds=3, winners=1, played=None, word="france", fingerprint="f1"):
+    A round has a merged candidate or, with `alone`, a further gene and a winner that trains on alone."""
+
+    def __init__(
+        self,
+        folder,
+        variants=3,
+        rounds=3,
+        winners=1,
+        played=None,
+        word="france",
+        fingerprint="f1",
+        alone=False,
+    ):
+        self.alone, self.first_genes = alone, FIRST_GENES | ({"word_dropout": 0.1} if alone else {})
         self.store, self.winners, self.word = open_store(folder), winners, word
         self.random, self.rounds = random.Random(0), []
         self.manifest = Manifest.find(self.store) or Manifest()
@@ -66,7 +79,7 @@ class Recorded:
     def play(self):
         number, training = len(self.rounds) + 1, self.manifest.training
         candidates = [self._candidate(number, variant) for variant in range(training["variants"])]
-        if len(candidates) > 1:
+        if len(candidates) > 1 and not self.alone:
             merged = {"name": f"{number}.merged", "kind": "merged", "sources": [f"{number}.0", f"{number}.1"]}
             candidates.append(self._candidate(number, 0) | merged | {"curve": [], "seconds": 0, "windows": 0})
         for each in candidates:
@@ -83,16 +96,20 @@ class Recorded:
             "started": START + 10 * number,
             "finished": START + 10 * number + 9,
         }
+        if self.alone:
+            record["continued"] = ranked[0] | {"loss": ranked[0]["loss"] - 0.01, "windows": 3000}
         self.rounds.append(self.store.commit(f"{round_folder(training['folder'], number)}.json", record))
 
     def _candidate(self, number, variant):
-        parent = {"name": None, "genes": FIRST_GENES}
+        parent = {"name": None, "genes": self.first_genes}
         if self.rounds:
             name = self.rounds[-1]["winners"][variant % self.winners]
             parent = next(each for each in self.rounds[-1]["candidates"] if each["name"] == name)
         genes = dict(parent["genes"])
         if variant % 4 == 3:
             genes["hidden"] = round(genes["hidden"] * self.random.choice([0.8, 1.2]))
+        elif variant % 4 == 2 and self.alone:
+            genes["word_dropout"] *= 1.5
         elif variant:
             genes[self.random.choice(["vector_rate", "dense_rate"])] *= self.random.choice([0.5, 2])
         diverged = variant == 2 and number % 3 == 0
@@ -157,14 +174,19 @@ class Tracked:
 
     def assert_complete(self, rounds, status="FINISHED"):
         """One child for each candidate, and each of its points once."""
-        candidates = [each for finished in rounds for each in finished["candidates"]]
+        candidates = {
+            "round {}, variant {}".format(*each["name"].split(".")).replace("variant merged", "merged"): each
+            for finished in rounds
+            for each in finished["candidates"]
+        }
+        candidates |= {
+            f"round {each['number']}, continued": each["continued"] for each in rounds if "continued" in each
+        }
         assert (self.statuses, self.running) == ([status], [])
-        assert sorted(run.info.run_name for run in self.children) == sorted(
-            each["name"] for each in candidates
-        )
+        assert sorted(run.info.run_name for run in self.children) == sorted(candidates)
         assert len({point[:3] for point in self.points}) == len(self.points)
-        for each in candidates:
-            curve = [value for *where, _, value in self.points if where == [each["name"], "training_loss"]]
+        for name, each in candidates.items():
+            curve = [value for *where, _, value in self.points if where == [name, "training_loss"]]
             assert curve == each["curve"]
         losses = self.client.get_metric_history(self.parents[0].info.run_id, "validation_loss")
         assert sorted(point.step for point in losses) == [finished["number"] for finished in rounds]
@@ -190,9 +212,10 @@ def browser():
 
 @pytest.fixture
 def page(browser):
-    with closing(browser.new_page(viewport={"width": 1400, "height": 900})) as page:
+    with closing(browser.new_page(viewport={"width": 1280, "height": 900})) as page:
         page.set_default_timeout(90_000)
-        page.requests = []
+        page.requests, page.failures = [], []
+        page.on("response", lambda answer: answer.status == 500 and page.failures.append(answer.url))
         page.on("request", lambda request: page.requests.append(request.url))
         yield page
 
@@ -202,7 +225,7 @@ def _dashboard(folder, prefix=()):
     command = [*prefix, sys.executable, "-m", "wordbreed", "dashboard", str(folder)]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, start_new_session=True) as process:
         try:
-            process.url = process.stdout.readline().strip()
+            process.url, process.report_url = (process.stdout.readline().strip() for _ in range(2))
             yield process
         finally:
             with suppress(ProcessLookupError):

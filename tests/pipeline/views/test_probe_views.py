@@ -18,7 +18,7 @@ def test_probe_scores_reach_every_view_once_even_after_their_round(recorded, tra
     points = [(step, value) for _, key, step, value in tracked(run.database).points if key == "probe/ner_f1"]
     assert points == list(scores.items())
     rows = [line.split() for line in summary(status(run.store.uri)).splitlines()]
-    assert [row[4] for row in rows if row[0].isdecimal()] == ["-", "70.00", "81.25", "79.50"]
+    assert [row[5] for row in rows if row[0].isdecimal()] == ["-", "70.00", "81.25", "79.50"]
     report = Report(run.store)
     assert "&lt;b&gt;.txt" in report.html
     assert report.files()["probe.svg"].count("▼") == 1  # round 4 has a lower loss and a lower score

@@ -1,16 +1,20 @@
 import itertools
 import shutil
+import sqlite3
 import subprocess
 import sys
 import threading
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
+from wordbreed.infra import activity
 from wordbreed.infra.settings import TrackingSettings
 from wordbreed.infra.storage import lock
 from wordbreed.infra.tracking.client import Tracker, TrackingError, log_evaluation
 from wordbreed.infra.tracking.database import uri_of
+from wordbreed.pipeline.run_folder.progress import read_progress, write_progress
 from wordbreed.pipeline.views.dashboard import catch_up
 from wordbreed.pipeline.views.sync import sync
 
@@ -26,15 +30,15 @@ def kill_after(monkeypatch, writes):
     counter = itertools.count(1)
 
     def dying(method):
-        def write(*arguments):
-            result = method(*arguments)
+        def write(*arguments, **named):
+            result = method(*arguments, **named)
             if next(counter) == writes:
                 raise Killed
             return result
 
         return write
 
-    for name in ("create", "log", "tag", "set_status"):
+    for name in ("create", "log", "set_status"):
         monkeypatch.setattr(Tracker, name, dying(getattr(Tracker, name)))
 
 
@@ -44,7 +48,7 @@ def test_a_child_has_its_settings_parent_curve_speed_and_fate(recorded, tracked)
     sync(run.store, EMBEDDED)
     found = tracked(run.database)
     found.assert_complete(run.rounds)
-    children = {child.info.run_name: child for child in found.children}
+    children = {child.data.params["name"]: child for child in found.children}
     [parent] = found.parents
     assert {child.data.tags["mlflow.parentRunId"] for child in found.children} == {parent.info.run_id}
     assert {name for name, child in children.items() if child.data.metrics["won"]} == {
@@ -86,6 +90,96 @@ def test_syncs_at_the_same_time_take_turns(recorded, tracked):
     tracked(run.database).assert_complete(run.rounds)
 
 
+def test_a_winner_that_trained_on_alone_has_a_run_of_its_own(recorded, tracked):
+    run = recorded(alone=True, rounds=2)
+    sync(run.store, EMBEDDED)
+    found = tracked(run.database)
+    found.assert_complete(run.rounds)
+    assert found.parents[0].data.metrics["validation_loss"] == run.rounds[-1]["continued"]["loss"]
+    assert "winner/word_dropout" in found.parents[0].data.metrics
+    steps = [
+        step for name, key, step, _ in found.points if (name, key) == ("round 2, continued", "training_loss")
+    ]
+    assert min(steps) > 125 and max(steps) == 200
+
+
+def test_the_run_that_shows_the_preparation_goes_on_to_show_the_training(recorded, tracked, monkeypatch):
+    run = recorded(played=0)
+    training, run.manifest.training = run.manifest.training, None
+    run.end("running")
+    monkeypatch.setattr(
+        activity, "current", activity.Activity("documents", "Reading `a`", 0.25, 600, "2 cores")
+    )
+    write_progress(run.store)
+    with lock.hold(run.store, 1):
+        sync(run.store, EMBEDDED)
+    [preparing] = tracked(run.database).parents
+    assert preparing.data.tags["activity"] == "Reading the text: reading `a`, 25% done, 10 min left"
+    assert "`Reading the text: reading 'a', 25% done" in preparing.data.tags["mlflow.note.content"]
+    assert (preparing.info.status, preparing.data.tags["hardware"]) == ("RUNNING", "2 cores")
+    for _ in range(2):  # its job has been killed, and it grows no older
+        sync(run.store, EMBEDDED)
+        [killed] = tracked(run.database).parents
+        assert killed.info.end_time == round(1000 * read_progress(run.store)["updated"])
+    assert (killed.data.tags["outcome"], "activity" in killed.data.tags) == ("killed", False)
+    run.manifest.training = training
+    run.play()
+    run.end("finished")
+    sync(run.store, EMBEDDED)
+    found = tracked(run.database)
+    found.assert_complete(run.rounds)
+    assert found.parents[0].info.run_id == preparing.info.run_id
+
+
+@pytest.mark.parametrize("deleted", ["parent", "every run", "experiment", "tags", "child"])
+def test_whatever_is_deleted_in_the_ui_nothing_is_doubled(recorded, tracked, deleted):
+    run = recorded(variants=1, played=1)
+    sync(run.store, EMBEDDED)
+    found = tracked(run.database)
+    [parent], client = found.parents, found.client
+    runs = {"parent": [parent], "every run": [parent, *found.children], "child": found.children}
+    for each in runs.get(deleted, []):
+        client.delete_run(each.info.run_id)
+    if deleted == "experiment":
+        client.delete_experiment(parent.info.experiment_id)
+    for key in parent.data.tags if deleted == "tags" else ():
+        if not key.startswith("mlflow."):  # which the UI hides
+            client.delete_tag(parent.info.run_id, key)
+    run.play()
+    run.end("finished")
+    sync(run.store, EMBEDDED)
+    found = tracked(run.database)
+    if deleted == "child":
+        assert [each.info.run_name for each in found.children] == ["round 2, variant 0"]
+    else:
+        found.assert_complete(run.rounds)
+    assert found.parents[0].info.run_id == parent.info.run_id
+
+
+@pytest.mark.parametrize("written_by", ["an earlier MLflow", "a later MLflow"])
+def test_a_store_of_another_mlflow_is_upgraded_or_rebuilt(recorded, tracked, tmp_path, written_by):
+    run = recorded(variants=1, rounds=1)
+    sync(run.store, EMBEDDED)
+    client = tracked(run.database).client
+    client.create_run(client.create_experiment("the user's own"))
+    moved = Path(shutil.copytree(run.store.root, tmp_path / "later"))  # which MLflow has not got open
+    if written_by == "an earlier MLflow":
+        from alembic import command
+        from mlflow.store.db.utils import _get_alembic_config
+
+        command.downgrade(_get_alembic_config(uri_of(moved / "mlflow.db")), "-1")
+    else:
+        with closing(sqlite3.connect(moved / "mlflow.db")) as database, database:
+            database.execute("UPDATE alembic_version SET version_num = 'ffffffffffff'")
+    catch_up(moved)
+    found = tracked(moved / "mlflow.db")
+    found.assert_complete(run.rounds)
+    upgraded = found.client.get_experiment_by_name("the user's own") is not None
+    assert (upgraded, len(list(moved.glob("kept-*")))) == (
+        (True, 0) if "earlier" in written_by else (False, 1)
+    )
+
+
 def test_the_status_follows_the_job(recorded, tracked):
     run = recorded(played=1)
 
@@ -114,9 +208,9 @@ def test_the_status_follows_the_job(recorded, tracked):
 def test_a_replaced_training_is_not_left_running(recorded, tracked):
     old = recorded(played=1)
     with pytest.MonkeyPatch.context() as patch, pytest.raises(Killed), lock.hold(old.store, 1):
-        kill_after(patch, 5)
+        kill_after(patch, 4)
         sync(old.store, EMBEDDED)
-    assert sorted(tracked(old.database).running) == ["1.0", "run"]
+    assert sorted(tracked(old.database).running) == ["round 1, variant 0", "run"]
     new = recorded(fingerprint="f2")
     sync(new.store, EMBEDDED)
     found = tracked(new.database)
@@ -142,6 +236,7 @@ def test_a_moved_folder_keeps_its_runs_and_artifacts(recorded, tracked, tmp_path
     artifacts = moved / "mlartifacts" / before / "artifacts"
     assert found.parents[0].info.artifact_uri == artifacts.as_uri()
     assert "50% of #2? é" in (artifacts / "report.html").read_text("utf-8")
+    assert found.parents[0].data.tags["folder"] == str(moved)
     assert not run.store.root.exists()
 
 

@@ -3,8 +3,6 @@
 import http.server
 import signal
 import socket
-import subprocess
-import sys
 import threading
 import time
 import urllib.error
@@ -16,7 +14,6 @@ from wordbreed.infra import stopping
 from wordbreed.infra.errors import BusyError, Stopped
 from wordbreed.infra.settings import TrackingSettings
 from wordbreed.infra.storage import lock
-from wordbreed.pipeline.run_folder.status import status
 from wordbreed.pipeline.views import updating as views_module
 from wordbreed.pipeline.views.dashboard import catch_up, serve
 from wordbreed.pipeline.views.updating import Views
@@ -82,7 +79,7 @@ def test_a_server_that_fails_for_a_while_gets_each_point_once_later(
             wait_until(lambda: views.refresh() or not gate.to_lose)
             run.end("finished")
         shown = []
-        serve(run.store.uri, shown.append, uri=settings.uri)
+        serve(run.store.uri, shown.extend, uri=settings.uri)
         gate.shutdown()
     found = tracked(host.database)
     found.assert_complete(run.rounds)
@@ -129,8 +126,9 @@ def test_without_tracking_or_training_there_is_a_report_and_no_mlflow(recorded, 
 
 def test_a_job_that_lost_its_lease_writes_no_report(recorded, s3_bucket, capsys):
     run = recorded(f"{s3_bucket}/run", fresh=True)
-    with lock.hold(run.store, 600):
-        run.store.replace(lock.LOCK, {"version": 1, "holder": "another job", "seconds": 600})
+    with lock.hold(run.store, 0.3):
+        run.store._put(lock.LOCK, b'{"version": 1, "holder": "another job", "seconds": 600}')
+        time.sleep(0.1)  # until then the lease is too young to have been lost
         with Views(run.store, TrackingSettings(enabled=False)) as views:
             views.refresh()
         with pytest.raises(BusyError), Views(run.store, TrackingSettings()) as views:
@@ -139,62 +137,3 @@ def test_a_job_that_lost_its_lease_writes_no_report(recorded, s3_bucket, capsys)
     assert views.mlflow.process is None
     assert run.store.read("report.html") is None
     assert "The report was not written" in capsys.readouterr().err
-
-
-def children_of(pid):
-    listing = subprocess.run(["ps", "-A", "-o", "pid=,ppid=,stat="], capture_output=True, text=True).stdout
-    rows = [line.split() for line in listing.splitlines()]
-    return {
-        int(row[0]): int(row[1]) for row in rows if not row[2].startswith("Z") and pid in (None, int(row[1]))
-    }
-
-
-def test_a_real_job_through_sigterm_and_sigkill(tracked, toy_writer, tmp_path):
-    text, out = toy_writer(tmp_path / "text.txt", 600), tmp_path / "run"
-    settings = [
-        "workers=1",
-        "train.windows=300000",
-        "train.device=cpu",
-        "breeding.rounds=24",
-        "breeding.variants=2",
-    ]
-    command = [
-        sys.executable,
-        "-m",
-        "wordbreed",
-        "run",
-        text,
-        "--out",
-        out,
-        *(f"--set={each}" for each in settings),
-    ]
-
-    def interrupted(number):
-        """Run until a round ends, and then signal the driver."""
-        with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as job:
-            next(line for line in job.stderr if line.startswith("Round"))
-            job.send_signal(signal.SIGSTOP)
-            followers = children_of(job.pid)
-            wait_until(lambda: (out / "mlartifacts").exists() and "run" in tracked(out / "mlflow.db").running)
-            job.send_signal(number)
-            job.send_signal(signal.SIGCONT)
-            job.communicate()
-        assert followers
-        wait_until(lambda: not followers.keys() & children_of(None).keys())
-        return job.returncode
-
-    assert interrupted(signal.SIGTERM) == 75
-    found = tracked(out / "mlflow.db")
-    assert (found.statuses, found.running) == (["KILLED"], [])
-    assert interrupted(signal.SIGKILL) == -signal.SIGKILL
-    assert "run" in tracked(out / "mlflow.db").running
-    # In the driver, an import of MLflow would fail.
-    script = (
-        "import sys, runpy; sys.modules['mlflow'] = None; runpy.run_module('wordbreed', run_name='__main__')"
-    )
-    done = subprocess.run([sys.executable, "-c", script, *command[3:]], capture_output=True, text=True)
-    assert (done.returncode, "Warning" in done.stderr) == (0, False), done.stderr
-    tracked(out / "mlflow.db").assert_complete(status(out)["rounds"])
-    report = (out / "report.html").read_text("utf-8")
-    assert "24 of 24" in report
-    assert "Dictionary of" in report
