@@ -12,6 +12,7 @@ import socket
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from datetime import date
 from fnmatch import fnmatchcase
@@ -27,6 +28,7 @@ from faulty_servers import FAULTS, faulty_s3, webhook
 import wordbreed
 from wordbreed.infra import outages
 from wordbreed.infra.errors import GateError, InputError, Unavailable
+from wordbreed.infra.running.ray_session import loopback_only
 from wordbreed.infra.storage.opening import open_store
 from wordbreed.infra.tracking.client import import_mlflow
 from wordbreed.pipeline.run_folder.status import summary
@@ -242,3 +244,37 @@ def test_failing_requests_and_an_outage_change_no_byte(
     assert outage and set(proxy.seen) == {None, *FAULTS} and failed > 0.08 * len(proxy.seen)
     with capsys.disabled():
         print(f"\n{failed} of {len(proxy.seen)} requests failed" * LONG, end="")
+
+
+@pytest.mark.skipif(not LONG, reason="set WORDBREED_LONG=1")
+@pytest.mark.parametrize("replaced", [True, False])
+def test_the_only_worker_is_pre_empted(toy_text, toy_settings, tmp_path, replaced):
+    settings = toy_settings | {"train.windows": 20_000_000, "breeding.rounds": 2, "breeding.variants": 2}
+    whole = wordbreed.run(toy_text, tmp_path / "whole", settings)
+    settings |= {
+        "workers": 0,
+        "cluster.checkpoint_seconds": 0.2,
+        "cluster.node_seconds": 60 if replaced else 1,
+    }
+    small = {"object_store_memory": 80 * 2**20, "include_dashboard": False}
+    with loopback_only(), ThreadPoolExecutor(1) as driver:
+        from ray.cluster_utils import Cluster
+
+        cluster = Cluster()
+        try:
+            cluster.add_node(num_cpus=0, _system_config={"health_check_period_ms": 500}, **small)
+            worker = cluster.add_node(num_cpus=1, **small)
+            job = driver.submit(wordbreed.run, toy_text, tmp_path / "run", settings, ray=cluster.address)
+            while not (job.done() or list(tmp_path.glob("run/training/*/*/*.checkpoint.json"))):
+                time.sleep(0.05)
+            cluster.remove_node(worker, allow_graceful=False)
+            if not replaced:
+                assert job.exception().exit_code == 75
+                return
+            while "No node has" not in summary(wordbreed.status(tmp_path / "run")):
+                assert not job.done()
+                time.sleep(0.5)
+            cluster.add_node(num_cpus=1, **small)
+            assert Path(job.result()["vectors"]).read_bytes() == Path(whole["vectors"]).read_bytes()
+        finally:
+            cluster.shutdown()

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from contextlib import suppress
 from datetime import date
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from typer.testing import CliRunner
 import wordbreed
 from wordbreed.infra import outages
 from wordbreed.infra.errors import GateError, InputError, RunFolderError, SettingsError
+from wordbreed.infra.storage.disk import DiskStore
 from wordbreed.pipeline.cli import app
 from wordbreed.pipeline.run_folder.periods import with_dates
 from wordbreed.pipeline.run_folder.status import summary
@@ -176,3 +178,30 @@ def test_a_webhook_is_told_each_outcome_and_its_address_stays_secret(team, monke
     said = capsys.readouterr().err
     assert "The webhook was not told" in said and "s3cret" not in said
     assert not [path for path in team.root.rglob("*") if path.is_file() and b"s3cret" in path.read_bytes()]
+
+
+def test_publishing_may_be_cut_short_at_any_write(team, monkeypatch):
+    class Killed(BaseException):
+        pass
+
+    def dying(real):
+        def write(store, *given, **named):
+            real(store, *given, **named)
+            if store.root == team.published and repr(given[-1]) not in done:
+                done.add(repr(given[-1]))
+                raise Killed
+
+        return write
+
+    team.month(1)
+    done = set()
+    for name in ("_move_in", "_remove"):
+        monkeypatch.setattr(DiskStore, name, dying(getattr(DiskStore, name)))
+    while True:
+        with suppress(Killed):
+            team.month(2, {"publish.keep": 1})
+            break
+        assert team.animals() in (["dodo"], ["dodo", "quokka"])
+    assert len(done) > 8 and team.states() == {"02": "current"}
+    store = DiskStore(team.published)
+    assert len({name.split("/")[1] for name in store.names("versions") + store.written("versions")}) == 1
