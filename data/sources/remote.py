@@ -63,11 +63,12 @@ def list_objects(uri: str) -> tuple[list[File], list[tuple[str, str]]]:
 
 def list_urls(url: str) -> list[File]:
     """The file at a URL. If it is a folder or ends in a glob, the files that the folder's index links to."""
-    address = urlsplit(url)
-    folder, _, pattern = address.path.rpartition("/")
-    index = address._replace(path=f"{folder}/").geturl()
-    many = re.search(r"[*\[]", pattern) or (folder and not pattern)
-    names = outlast(web.host(url), partial(_linked_names, index)) if many else None
+    try:
+        folder, _, pattern = urlsplit(url).path.rpartition("/")
+        many = re.search(r"[*\[]", pattern) or (folder and not pattern)
+        names = outlast(web.host(url), partial(_linked_names, _beside(url, ""))) if many else None
+    except ValueError:
+        raise InputError(f"{redact(url)} is not a valid address, or links to one that is not.") from None
     if names is None:
         return [_describe(url)]
     chosen = [name for name in names if fnmatchcase(unquote(name), pattern or "*") and not is_hidden(name)]

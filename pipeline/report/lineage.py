@@ -109,7 +109,7 @@ def _candidate(record: Record, parent: Candidate | None, finished: Record) -> Ca
 def _why(best: Candidate, continued: Candidate | None, candidates: list[Record]) -> str:
     rivals = [each for each in candidates if each["name"] != best.name and each["loss"] is not None]
     if len(candidates) == 1:
-        why = "It was the only variant."
+        why = "It had no rival: the model trained on, unchanged." if best.parent else "It had no rival."
     elif not rivals:
         why = f"Every other variant diverged. It {best.describe_changes()}."
     else:

@@ -15,7 +15,7 @@ from ...infra.records import RecordFormat, fingerprint
 from ...infra.storage.store import Store
 from .manifest import Manifest
 
-FOLDER = "inputs"
+FOLDER = "input-list"
 LIST_FORMAT = RecordFormat(1, ("sources",), remedy="Add --force to read the input anew.")
 REMEDY = "--force reads the input anew."
 

@@ -11,7 +11,7 @@ from ...infra.messages import duration
 from ...infra.records import Record, RecordFormat
 from ...infra.storage.store import Store
 
-PROGRESS = ".progress.json"
+PROGRESS = ".wordbreed-progress.json"
 PROGRESS_FORMAT = RecordFormat(1, ("stage", "updated", "advanced", "variants"))
 STAGES = {
     "input": "checking the input",

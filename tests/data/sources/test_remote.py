@@ -68,6 +68,8 @@ def test_the_next_command_goes_on_with_a_download(shop, server, ranges):
 def test_a_missing_url(shop, server):
     with pytest.raises(InputError, match="HTTP 404"):
         shop.documents(server.url.replace("corpus", "absent"))
+    with pytest.raises(InputError, match="not a valid address"):
+        shop.documents("http://[127.0.0.1/corpus.bz2")
 
 
 def test_too_many_requests_are_waited_out_for_as_long_as_the_server_asks(shop, server):
