@@ -36,3 +36,6 @@ class TrackingSettings:
     """The MLflow experiment that holds the job's runs."""
     model: str = ""
     """The published versions' name in MLflow's model registry. Empty means one made from `--publish`."""
+
+    def __post_init__(self) -> None:
+        require(not set(self.model) & set("'/:"), "tracking.model", self.model, "leave out ', / and :")

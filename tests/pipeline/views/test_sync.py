@@ -4,15 +4,16 @@ import sqlite3
 import subprocess
 import sys
 import threading
-from contextlib import closing
+from contextlib import closing, nullcontext
 from pathlib import Path
 
 import pytest
 
+import wordbreed
 from wordbreed.infra import activity
 from wordbreed.infra.settings import TrackingSettings
 from wordbreed.infra.storage import lock
-from wordbreed.infra.tracking.client import Tracker, TrackingError, log_evaluation
+from wordbreed.infra.tracking.client import Tracker, TrackingError, import_mlflow, log_evaluation
 from wordbreed.infra.tracking.database import uri_of
 from wordbreed.pipeline.run_folder.progress import read_progress, write_progress
 from wordbreed.pipeline.views.dashboard import catch_up
@@ -293,3 +294,27 @@ def test_an_evaluation_is_a_finished_run(recorded, tracked):
     assert (run.data.params, run.data.metrics) == ({"words": "3"}, {"a/b": 0.5})
     with pytest.raises(TrackingError, match="Cannot update MLflow at nonsense://x"):
         log_evaluation("nonsense://x", "v", {}, {})
+
+
+@pytest.mark.parametrize("where", ["the run's own store", "a server"])
+def test_a_version_on_a_disk_is_registered_and_again_if_it_is_deleted(
+    recorded, dashboard, toy_text, toy_settings, tmp_path, monkeypatch, where
+):
+    host = recorded(tmp_path / "run", played=0)
+    (tmp_path / "run" / "run.json").unlink()
+    settings = toy_settings | {"breeding.rounds": 1, "breeding.variants": 1, "tracking.model": "words"}
+    release = wordbreed.run(toy_text, tmp_path / "run", settings, publish=tmp_path / "vectors")["release"]
+    if where == "a server":
+        host = recorded(tmp_path / "host", variants=1, rounds=1)
+    with dashboard(host.store.root) if where == "a server" else nullcontext() as served:
+        if served:
+            address, token = served.url.partition("#")[0].split("/?token=")
+            monkeypatch.setenv("MLFLOW_TRACKING_URI", address)
+            monkeypatch.setenv("MLFLOW_TRACKING_TOKEN", token)
+        client = import_mlflow().MlflowClient(*[uri_of(host.database)] * 2)
+        for number in (1, 2):
+            catch_up(tmp_path / "run")
+            catch_up(tmp_path / "run")
+            current = client.get_model_version_by_alias("words", "current")
+            assert (int(current.version), current.tags["folder"]) == (number, release["folder"])
+            client.delete_model_version("words", current.version)
