@@ -33,7 +33,7 @@ class Candidate:
         )
         merges = f"combined the updates of {self.describe_sources()}"
         done = [merges] * bool(self.sources) + [f"changed {changes}"] * bool(changes)
-        return ", and ".join(done) or "changed no hyperparameter"
+        return ", and ".join(done) or "changed nothing"
 
     def describe_sources(self) -> str:
         return f"variants {', '.join(variant_name(each).removeprefix('variant ') for each in self.sources)}"
@@ -48,6 +48,11 @@ class Round(NamedTuple):
     continued: Candidate | None
     why: str
     neighbours: list[list[str]]
+
+    @property
+    def windows(self) -> int:
+        """Of the winner or, if it is a merged model, of its first source."""
+        return self.best.windows or self.candidates[0].windows
 
     @property
     def last(self) -> Candidate:

@@ -13,7 +13,7 @@ from ..run_folder.status import describe_value
 from .lineage import Candidate, Round, ancestry
 from .svg import Drawing, tag, text, thousands
 
-MOST_BOXES_ACROSS, MOST_BOXES_DOWN = 12, 9
+MOST_BOXES_ACROSS, MOST_BOXES_DOWN = 24, 9
 BOX_WIDTH, BOX_HEIGHT, BOX_COLUMN, BOX_ROW, LONGEST_NOTE = 146, 52, 178.0, 62.0, 23
 TOP, WINNER_ROW, DOTS_WIDTH, MARGIN = 42, 22.0, 1000, 16
 

@@ -106,7 +106,7 @@ def test_the_report_says_why_each_round_was_won_and_has_a_dark_mode(recorded, pa
 
 
 def test_the_thick_line_joins_the_final_vectors_ancestors(recorded, page):
-    run = recorded(variants=6, rounds=14, winners=3)
+    run = recorded(variants=6, rounds=26, winners=3)
     show(page, run)
     parents = {each["name"]: each["parent"] for finished in run.rounds for each in finished["candidates"]}
     line = [run.rounds[-1]["winners"][0]]
