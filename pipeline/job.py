@@ -99,11 +99,8 @@ def _job(
     asked: versions.Asked = "by a job",
 ) -> Record:
     check_options(options)
-    store, named, dry_run = (
-        run_folder(out, options),
-        named_settings(overrides, options),
-        options.get("dry_run"),
-    )
+    store, named = run_folder(out, options), named_settings(overrides, options)
+    dry_run = options.get("dry_run")
     activity.current = activity.Activity("input")
     with ExitStack() as stack:
         stack.enter_context(stopping.on_signals(options.get("time_limit")))
@@ -126,19 +123,11 @@ def _job(
                 return estimate(request, manifest, runner)
             if request.target:
                 request.target.check_writable()
-        with (
-            outages.patience(settings.cluster.outage_seconds),
-            lock.hold(store, settings.cluster.lease_seconds),
-        ):
+        lease = settings.cluster.lease_seconds
+        with outages.patience(settings.cluster.outage_seconds), lock.hold(store, lease):
             _run_stages(request, runner, probe, asked)
             if request.period:
-                prune_periods(
-                    open_store(out),
-                    store,
-                    request.target,
-                    settings.publish.keep,
-                    settings.cluster.lease_seconds,
-                )
+                prune_periods(open_store(out), store, request.target, settings.publish.keep, lease)
         result = status(store.uri)
     webhook.tell(result)
     return result
