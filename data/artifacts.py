@@ -1,6 +1,8 @@
 """The kinds of file that this folder keeps in a run: Parquet tables, arrays of ids and JSON lists."""
 
 import json
+from collections.abc import Mapping, Sequence
+from typing import cast
 
 import numpy as np
 import pyarrow as pa
@@ -10,7 +12,7 @@ from numpy.typing import NDArray
 from ..infra.records import Record, encode
 from ..infra.storage.store import Store
 from ..infra.storage.tensors import save_tensors
-from .report import VERSION
+from .records import VERSION, DocumentsRecord, Part
 
 Ids = NDArray[np.int32]
 Offsets = NDArray[np.int64]
@@ -50,7 +52,7 @@ def map_ids(store: Store, name: str) -> Ids:
     return np.asarray(np.memmap(path, np.int32, "r", offset=8 + header))
 
 
-def save_list(store: Store, stem: str, items: list[Record]) -> str:
+def save_list(store: Store, stem: str, items: Sequence[Mapping[str, object]]) -> str:
     """For what grows with the corpus, and so stays out of a stage's record."""
     with store.create(stem, ".json") as draft:
         draft.path.write_bytes(encode({"version": VERSION, "items": items}))
@@ -60,6 +62,10 @@ def save_list(store: Store, stem: str, items: list[Record]) -> str:
 def load_list(store: Store, name: str) -> list[Record]:
     items: list[Record] = json.loads(store.fetch_verified(name).read_bytes())["items"]
     return items
+
+
+def load_parts(store: Store, documents: DocumentsRecord) -> list[Part]:
+    return cast(list[Part], load_list(store, documents["parts"]))
 
 
 def clear_scratch(store: Store, folder: str) -> None:

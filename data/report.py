@@ -1,38 +1,35 @@
 """The corpus report, from the two stages' records alone: what came in, what went out, what was dropped."""
 
 from ..infra.records import Record, RecordFormat
+from .records import VERSION, CorpusRecord, DocumentsRecord, as_corpus, as_documents
 from .text.normaliser import SPECIALS
 
-VERSION = 1  # of the stages' records and files
 STAGE_FORMAT = RecordFormat(VERSION, ("name", "fingerprint", "report"))
 LOW_COVERAGE = 0.8
 
 
 def describe(documents: Record | None, corpus: Record | None) -> list[str]:
-    return [*(_documents(documents) if documents else []), *(_corpus(corpus) if corpus else [])]
+    lines = _documents(as_documents(documents)) if documents else []
+    return lines + (_corpus(as_corpus(corpus)) if corpus else [])
 
 
-def _documents(record: Record) -> list[str]:
+def _documents(record: DocumentsRecord) -> list[str]:
     report = record["report"]
     lines = [
         f"Documents: {report['documents_in']:,} in ({describe_size(report['bytes_in'])} of files), "
         f"{report['documents_out']:,} out ({describe_size(report['bytes_out'])} of text)"
     ]
-    titles = {
-        "dropped": "Dropped",
-        "skipped_files": "Files not read",
-        "templates_dropped": "Templates dropped most",
-    }
-    for key, title in titles.items():
-        counts = sorted(report[key].items(), key=lambda item: (-item[1], item[0]))[:10]
-        if counts:
-            lines.append(f"  {title}: {', '.join(f'{name} ({count:,})' for name, count in counts)}")
-        if counts and key == "skipped_files":
-            lines[-1] += "; `wordbreed status --skipped` names them"
+    for title, counted, hint in [
+        ("Dropped", report["dropped"], ""),
+        ("Files not read", report["skipped_files"], "; `wordbreed status --skipped` names them"),
+        ("Templates dropped most", report["templates_dropped"], ""),
+    ]:
+        if counts := sorted(counted.items(), key=lambda item: (-item[1], item[0]))[:10]:
+            lines.append(f"  {title}: {', '.join(f'{name} ({count:,})' for name, count in counts)}{hint}")
     return lines
 
 
-def _corpus(record: Record) -> list[str]:
+def _corpus(record: CorpusRecord) -> list[str]:
     report = record["report"]
     lines = [
         f"Tokens: {report['tokens'] + report['held_out_tokens']:,} in, {report['tokens']:,} for training "

@@ -15,6 +15,7 @@ import pyarrow.compute as pc
 from ...infra.records import Record
 from ...infra.running.runner import Task
 from ..artifacts import load_table, save_ids, save_table
+from ..records import Part, SourceRecord
 from ..text.normaliser import Normaliser
 from ..text.settings import TextSettings
 from .held_out import split_texts
@@ -31,7 +32,8 @@ LONGEST_WORD = 100  # characters
 class ShardText:
     """Consecutive parts that are treated alike. It becomes one shard."""
 
-    parts: list[Record]
+    parts: dict[int, Part]
+    """By their numbers."""
     weight: float
     tokenised: bool
     additions: tuple[bool, ...]
@@ -39,24 +41,25 @@ class ShardText:
 
     @property
     def bytes(self) -> int:
-        return sum(part["bytes"] for part in self.parts)
+        return sum(part["bytes"] for part in self.parts.values())
 
 
 def batches(
-    parts: list[Record], sources: list[Record], additions: Sequence[Sequence[int]]
+    parts: list[Part], sources: list[SourceRecord], additions: Sequence[Sequence[int]]
 ) -> Iterator[ShardText]:
-    def treatment(part: Record) -> tuple[float, bool, tuple[bool, ...]]:
+    def treatment(number: int) -> tuple[float, bool, tuple[bool, ...]]:
+        part = parts[number]
         source = sources[part["source"]]
         return source["weight"], source["tokenised"], tuple(part["source"] in chosen for chosen in additions)
 
-    for alike, group in groupby(({**part, "number": i} for i, part in enumerate(parts)), treatment):
+    for alike, group in groupby(range(len(parts)), treatment):
         run = list(group)
-        sizes = np.array([part["bytes"] + 1 for part in run])
+        sizes = np.array([parts[number]["bytes"] + 1 for number in run])
         count = -(-sizes.sum() // BATCH_BYTES)
         count += count % 2 if count > 1 else 0  # an odd one would leave one of two workers idle
         places = (np.cumsum(sizes) - sizes / 2) * count // sizes.sum()  # batches of nearly one size
         for place in np.unique(places):
-            yield ShardText([run[index] for index in np.flatnonzero(places == place)], *alike)
+            yield ShardText({run[at]: parts[run[at]] for at in np.flatnonzero(places == place)}, *alike)
 
 
 def count(task: Task, stem: str, batch: ShardText, held_out: str, text: TextSettings) -> Record:

@@ -5,7 +5,7 @@ training. A document too large to spare gives a stretch from its middle instead.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 import pyarrow as pa
@@ -13,19 +13,20 @@ import pyarrow as pa
 from ...infra.records import Record
 from ...infra.running.runner import Task
 from ...infra.storage.store import Store
-from ..artifacts import load_list, load_table, save_table
+from ..artifacts import load_parts, load_table, save_table
 from ..documents.duplicates import kept_rows
 from ..documents.extraction import WHOLE
+from ..records import DocumentsRecord, Part
 
 LEAST_BYTES = 2_000
 SPACE = re.compile(rb"[\x00-\x20]")
 
 
-def choose_held_out(task: Task, stem: str, documents: Record, share: float, most: int) -> Record:
+def choose_held_out(task: Task, stem: str, documents: DocumentsRecord, share: float, most: int) -> Record:
     total = documents["report"]["bytes_out"]
     wanted = min(max(int(share * total), min(LEAST_BYTES, total // 10), 1), most)
     lowest = None
-    for number, part in enumerate(load_list(task.store, documents["parts"])):
+    for number, part in enumerate(load_parts(task.store, documents)):
         rows = np.flatnonzero(kept_rows(task.store, part))
         index = load_table(task.store, part["index"]).take(rows)
         index = index.append_column("part", pa.array(np.full(len(rows), number))).append_column("row", [rows])
@@ -46,14 +47,14 @@ def choose_held_out(task: Task, stem: str, documents: Record, share: float, most
 
 
 def split_texts(
-    store: Store, parts: Sequence[Record], held_out: str, held: list[bytes]
+    store: Store, parts: Mapping[int, Part], held_out: str, held: list[bytes]
 ) -> Iterator[pa.Array]:
-    """The training text of some parts, without duplicates. Their held-out text is added to `held`."""
+    """The training text of numbered parts, without duplicates. Their held-out text is added to `held`."""
     chosen = load_table(store, held_out)
-    for part in parts:
+    for number, part in parts.items():
         texts = load_table(store, part["text"], ["text"])["text"]
         kept, remains = kept_rows(store, part), []
-        for row in chosen.filter(chosen["part"].to_numpy() == part["number"]).sort_by("row").to_pylist():
+        for row in chosen.filter(chosen["part"].to_numpy() == number).sort_by("row").to_pylist():
             text = texts[row["row"]].as_buffer().to_pybytes()
             start, end = _between_words(text, row["start"]), _between_words(text, row["end"])
             held.append(text[start:end])

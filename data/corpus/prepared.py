@@ -4,16 +4,17 @@ Each stage of the curriculum is a prefix of the dictionary, so the shards serve 
 maps the ids beyond a stage into it.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ...infra.records import Record
 from ...infra.storage.store import Store
 from ..artifacts import Ids, load_table, map_ids
+from ..records import as_corpus
 from ..text.normaliser import Normaliser
 from ..text.pieces import Pieces
 from .privacy import MENTIONS_IN_A_DOCUMENT, shareable
@@ -32,9 +33,10 @@ class Shard:
 
 
 class Corpus:
-    def __init__(self, store: Store, record: Record) -> None:
-        self.store, self.record = store, record
-        self.fingerprint: str = record["fingerprint"]
+    def __init__(self, store: Store, stored: Mapping[str, Any]) -> None:
+        self.store, self.record = store, dict(stored)
+        self._files = record = as_corpus(stored)
+        self.fingerprint = record["fingerprint"]
         self.normaliser = Normaliser.from_record(record["normaliser"])
         # Rows in each stage, PADDING and UNKNOWN included.
         self.sizes: tuple[int, ...] = tuple(record["sizes"])
@@ -43,13 +45,13 @@ class Corpus:
 
     @cached_property
     def words(self) -> list[str]:
-        words: list[str] = load_table(self.store, self.record["dictionary"], ["word"])["word"].to_pylist()
+        words: list[str] = load_table(self.store, self._files["dictionary"], ["word"])["word"].to_pylist()
         return words
 
     @cached_property
     def pieces_model(self) -> bytes | None:
         """The sentencepiece model, if the rows are pieces. `Pieces` reads it."""
-        name = self.record["pieces"]
+        name = self._files["pieces"]
         return self.store.fetch_verified(name).read_bytes() if name else None
 
     def tokens(self, shard: Shard) -> Ids:
@@ -58,7 +60,7 @@ class Corpus:
 
     def validation(self) -> Ids:
         """The held-out text, laid out like a shard."""
-        return map_ids(self.store, self.record["validation"])
+        return map_ids(self.store, self._files["validation"])
 
     def restrict(self, ids: Ids, size: int) -> Ids:
         """A new array in which the ids beyond a stage are UNKNOWN, or smaller pieces."""
@@ -70,7 +72,7 @@ class Corpus:
 
     def counts(self, size: int) -> NDArray[np.float64]:
         """How often training sees each row at a stage, with source weights applied. PADDING has 0."""
-        counts = load_table(self.store, self.record["dictionary"], ["count"])["count"].to_numpy()
+        counts = load_table(self.store, self._files["dictionary"], ["count"])["count"].to_numpy()
         if self.pieces_model:
             return self._spelling(size).spread(counts, size)
         restricted: NDArray[np.float64] = counts[:size].copy()
@@ -79,7 +81,7 @@ class Corpus:
 
     def surface_forms(self) -> Iterator[tuple[str, int, int]]:
         """Each spelling that may be exported: itself, its row, its count. Commonest first."""
-        forms = load_table(self.store, self.record["surfaces"])
+        forms = load_table(self.store, self._files["surfaces"])
         if "recipe" not in self.record:  # the first releases kept every spelling, and counted no documents
             forms = shareable(forms, forms["count"].to_numpy() // MENTIONS_IN_A_DOCUMENT)
         for batch in forms.to_batches(65_536):

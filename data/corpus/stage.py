@@ -16,8 +16,9 @@ from ...infra.messages import say
 from ...infra.records import Record, fingerprint
 from ...infra.running.runner import Runner, Unit
 from ...infra.storage.store import Store
-from ..artifacts import clear_scratch, load_list, load_table, save_table
-from ..report import STAGE_FORMAT, VERSION
+from ..artifacts import clear_scratch, load_parts, load_table, save_table
+from ..records import VERSION, CorpusFiles, CorpusRecord, DocumentsRecord, as_corpus, as_documents
+from ..report import STAGE_FORMAT
 from ..settings import LEAST_PIECES, DictionarySettings
 from ..sources.finding import select
 from ..text.normaliser import Normaliser
@@ -46,14 +47,14 @@ def check_dictionary(
 
 
 def make_corpus(
-    documents: Record,
+    stored: Record,
     text: TextSettings,
     dictionary: DictionarySettings,
     runner: Runner,
     inherited: Sequence[str] = (),
 ) -> Record:
     """The dictionary and the shards. The words `inherited` get rows even if the text lacks them."""
-    store = runner.store
+    store, documents = runner.store, as_documents(stored)
     listed, additions = check_dictionary(
         [source["name"] for source in documents["sources"]], text, dictionary
     )
@@ -80,26 +81,32 @@ def make_corpus(
             dictionary.unit == "words",
             save_table(store, f"{folder}/scratch/given", pa.table(given)),
         )
-        made = _make(documents, text, named_nothing, additions, wanted, runner, folder)
-        identity = {"version": VERSION, "fingerprint": mark, "name": name, "documents": documents["name"]}
-        record = {**made, **identity, "recipe": RECIPE, "normaliser": normaliser}
-        record["report"]["coverage"] = _coverage(Corpus(store, record))
-        record = store.commit(name, record)
+        made: CorpusRecord = {
+            **_make(documents, text, named_nothing, additions, wanted, runner, folder),
+            "version": VERSION,
+            "recipe": RECIPE,
+            "fingerprint": mark,
+            "name": name,
+            "documents": documents["name"],
+            "normaliser": normaliser,
+        }
+        made["report"]["coverage"] = _coverage(Corpus(store, made))
+        record = store.commit(name, {**made})
     clear_scratch(store, folder)
     return record
 
 
 def _make(
-    documents: Record,
+    documents: DocumentsRecord,
     text: TextSettings,
     settings: DictionarySettings,
     additions: list[tuple[list[int], int]],
     wanted: Wanted,
     runner: Runner,
     folder: str,
-) -> Record:
+) -> CorpusFiles:
     store, scratch = runner.store, f"{folder}/scratch"
-    parts = load_list(store, documents["parts"])
+    parts = load_parts(store, documents)
     texts = list(batches(parts, documents["sources"], [sources for sources, _ in additions]))
 
     args = (f"{folder}/held-out", documents, settings.held_out, settings.held_out_bytes)
@@ -154,11 +161,12 @@ def _make(
             "distinct_words": sum(share["distinct"] for share in merged),
             "held_out_documents": held["documents"],
             "held_out_tokens": validation["tokens"],
+            "coverage": [],
         },
     }
 
 
-def _too_little(tokens: int, documents: Record) -> InputError:
+def _too_little(tokens: int, documents: DocumentsRecord) -> InputError:
     duplicates = documents["report"]["dropped"].get("duplicate", 0)
     hint = f", or keep the {duplicates:,} duplicates with extract.deduplicate = false" if duplicates else ""
     return InputError(
@@ -174,11 +182,12 @@ def _coverage(corpus: Corpus) -> list[float]:
     ]
 
 
-def token_lines(store: Store, corpus: Record) -> Iterator[bytes]:
+def token_lines(store: Store, stored: Record) -> Iterator[bytes]:
     """The training text as keys, a sentence a line, in chunks. Words without a row are spelled out."""
-    documents = store.record(corpus["documents"], STAGE_FORMAT) or {}
+    corpus = as_corpus(stored)
+    documents = as_documents(store.record(corpus["documents"], STAGE_FORMAT) or {})
     normaliser = Normaliser.from_record(corpus["normaliser"])
-    for batch in batches(load_list(store, documents["parts"]), documents["sources"], []):
+    for batch in batches(load_parts(store, documents), documents["sources"], []):
         yield from _lines(store, batch, corpus["held_out"], normaliser)
 
 

@@ -2,9 +2,9 @@
 
 import re
 
-from ...infra.records import Record
 from ...infra.storage.store import Store
-from ..artifacts import load_list, load_table
+from ..artifacts import load_parts, load_table
+from ..records import DocumentsRecord
 
 # Runs too long to be one word: of Han and kana, and of Thai, Lao, Burmese and Khmer.
 PHRASE = re.compile(
@@ -14,8 +14,8 @@ LEAST_SHARE = 0.25
 PARTS, DOCUMENTS, CHARACTERS = 5, 100, 500  # the sample
 
 
-def is_unspaced(store: Store, documents: Record) -> bool:
-    parts = load_list(store, documents["parts"])
+def is_unspaced(store: Store, documents: DocumentsRecord) -> bool:
+    parts = load_parts(store, documents)
     share, sampled = 0.0, parts[:: -(-len(parts) // PARTS)]
     for part in sampled:
         if not documents["sources"][part["source"]]["tokenised"]:

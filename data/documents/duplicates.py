@@ -10,6 +10,7 @@ from ...infra.records import Record
 from ...infra.running.runner import Task
 from ...infra.storage.store import Store
 from ..artifacts import load_table, save_table
+from ..records import Part
 from .extraction import CONTINUES
 
 ROWS_PER_UNIT = 4_000_000
@@ -41,7 +42,7 @@ def find_duplicates(task: Task, stem: str, indexes: Sequence[str], share: int, s
     }
 
 
-def kept_rows(store: Store, part: Record) -> NDArray[np.bool_]:
+def kept_rows(store: Store, part: Part) -> NDArray[np.bool_]:
     kept = np.ones(part["rows"], bool)
     for name, group in part["duplicates"]:
         kept[load_table(store, name, groups=range(group, group + 1))["row"].to_numpy()] = False

@@ -12,12 +12,12 @@ from operator import itemgetter
 import numpy as np
 import pyarrow as pa
 
-from ...infra.records import Record
 from ...infra.running.runner import Advance, Event, Finished, Task
 from ...infra.storage.store import Store
 from ..artifacts import save_table
 from ..readers.base import PULSE, Found, Lines, Tally, cut_long
 from ..readers.dispatch import Reading
+from ..records import PartFiles
 from ..settings import ExtractSettings
 from .read_plan import ReadTask
 
@@ -34,7 +34,7 @@ def extract(
 ) -> Iterator[Event]:
     tally = Tally()
     reading = Reading(settings, tally, wrapped)
-    parts: list[Record] = []
+    parts: list[PartFiles] = []
     batches: list[Rows] = []
     size = done = 0
     for entry in job.entries:
@@ -91,7 +91,7 @@ def _utf8(text: str) -> bytes:
     return text.encode("utf-8", "replace")
 
 
-def _save(store: Store, stem: str, batches: list[Rows]) -> Record:
+def _save(store: Store, stem: str, batches: list[Rows]) -> PartFiles:
     # Not zip(*batches), whose iterator for each batch keeps the garbage collector busy.
     texts, titles, numbers, digests, pieces = (
         list(chain.from_iterable(map(itemgetter(column), batches))) for column in range(5)

@@ -12,8 +12,9 @@ from ...infra.errors import InputError
 from ...infra.records import Record
 from ...infra.running.runner import Runner, Unit
 from ...infra.storage.store import Store
-from ..artifacts import clear_scratch, load_list, load_table, save_list
-from ..report import STAGE_FORMAT, VERSION
+from ..artifacts import clear_scratch, load_parts, load_table, save_list
+from ..records import VERSION, DocumentsRecord, Part, PartFiles, as_documents
+from ..report import STAGE_FORMAT
 from ..sources.detection import INDEX, NOTES, SKIPPED
 from .duplicates import ROWS_PER_UNIT, find_duplicates, kept_rows
 from .extraction import extract
@@ -27,13 +28,13 @@ def make_documents(plan: DocumentPlan, runner: Runner) -> Record:
     folder = f"documents/{plan.fingerprint()}"
     name = f"{folder}/documents.json"
     record = runner.store.record(name, STAGE_FORMAT) or runner.store.commit(
-        name, {**_make(plan, runner, folder), "name": name}
+        name, {**_make(plan, runner, folder, name)}
     )
     clear_scratch(runner.store, folder)
     return record
 
 
-def _make(plan: DocumentPlan, runner: Runner, folder: str) -> Record:
+def _make(plan: DocumentPlan, runner: Runner, folder: str, name: str) -> DocumentsRecord:
     store, settings = runner.store, plan.settings
     sources = [_downloaded(source, plan, store, folder) if source.url else source for source in plan.inputs]
     units: list[Unit] = []
@@ -43,13 +44,14 @@ def _make(plan: DocumentPlan, runner: Runner, folder: str) -> Record:
     for index, source in enumerate(sources):
         for job in read_tasks(source, settings):
             args = (f"{folder}/{len(units):05}", job, plain, source.wrapped)
-            name = f"{folder}/scratch/extract-{len(units):05}"
-            units.append(Unit(name, extract, args, job.bytes, patience=job.bytes / SLOWEST_BYTES_A_SECOND))
+            unit = f"{folder}/scratch/extract-{len(units):05}"
+            units.append(Unit(unit, extract, args, job.bytes, patience=job.bytes / SLOWEST_BYTES_A_SECOND))
             owners.append(index)
     results = list(zip(owners, runner.run("Reading documents", units), strict=True))
-    parts = [
-        {**part, "source": owner, "duplicates": []} for owner, result in results for part in result["parts"]
+    written: list[tuple[int, PartFiles]] = [
+        (owner, part) for owner, result in results for part in result["parts"]
     ]
+    parts: list[Part] = [{**part, "source": owner, "duplicates": []} for owner, part in written]
     _require_text(sources, results)
 
     found = _mark_duplicates(parts, runner, folder) if settings.deduplicate else []
@@ -62,12 +64,13 @@ def _make(plan: DocumentPlan, runner: Runner, folder: str) -> Record:
     return {
         "version": VERSION,
         "recipe": RECIPE,
+        "name": name,
         "fingerprint": plan.fingerprint(),
         "parts": save_list(store, f"{folder}/parts", parts),
         "skipped": save_list(store, f"{folder}/skipped", [{"name": n, "reason": r} for n, r in skipped]),
         "sources": [{"name": s.name, "weight": s.weight, "tokenised": s.tokenised} for s in sources],
         "report": {
-            "bytes_in": sum(unit.weight for unit in units),
+            "bytes_in": sum(int(unit.weight) for unit in units),
             "documents_in": read,
             "documents_out": read - dropped.total(),
             "bytes_out": sum(part["bytes"] for part in parts) - sum(share["bytes"] for share in found),
@@ -111,7 +114,7 @@ def _require_text(sources: list[Source], results: list[tuple[int, Record]]) -> N
             )
 
 
-def _mark_duplicates(parts: list[Record], runner: Runner, folder: str) -> list[Record]:
+def _mark_duplicates(parts: list[Part], runner: Runner, folder: str) -> list[Record]:
     shares = -(-sum(part["rows"] for part in parts) // ROWS_PER_UNIT)
     indexes = [part["index"] for part in parts]
     units = [
@@ -125,13 +128,13 @@ def _mark_duplicates(parts: list[Record], runner: Runner, folder: str) -> list[R
     found = runner.run("Finding duplicates", units)
     for share in found:
         for group, part in enumerate(share["parts"]):
-            parts[part]["duplicates"].append([share["file"], group])
+            parts[part]["duplicates"].append((share["file"], group))
     return found
 
 
 def document_texts(store: Store, documents: Record, column: str = "text") -> Iterator[str]:
     """The text or title of each document kept, in order. One of over a million characters comes in pieces."""
-    for part in load_list(store, documents["parts"]):
+    for part in load_parts(store, as_documents(documents)):
         yield from (
             load_table(store, part["text"], [column])[column].filter(kept_rows(store, part)).to_pylist()
         )
