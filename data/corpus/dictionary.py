@@ -20,7 +20,7 @@ from ..settings import DictionarySettings
 from ..text.normaliser import SPECIALS, Normaliser
 from ..text.pieces import WORD_START, Pieces, train_pieces
 from .counting import is_commonest, is_eligible
-from .tokenising import roughly_sorted, rows_of
+from .tokenising import rows_of
 
 KEYS_TO_TRAIN_PIECES = 500_000
 MOST_SURFACES = 2_000_000
@@ -116,4 +116,4 @@ def _ranked(table: pa.Table, column: str, most: int) -> pa.Table:
     """By count, then by the spelling in the first column."""
     order = [(column, "descending"), (table.column_names[0], "ascending")]
     commonest = table.filter(is_commonest(table[column].to_numpy(), most))
-    return commonest.take(roughly_sorted(commonest[0])).sort_by(order).slice(0, most)
+    return commonest.sort_by(order).slice(0, most)

@@ -17,7 +17,7 @@ from ..artifacts import Ids
 from ..text.normaliser import SPECIALS, Normaliser
 from ..text.sentences import KINDS, KNOWN, STATES, kind_of, step
 from ..text.tokens import UNSPLIT, token_pattern, whole_word
-from .interning import KIND_BITS, LINE_FEED, SLACK, Interner, count_lines, lay_out, tally_chunks
+from .interning import KIND_BITS, SLACK, Interner, count_lines, lay_out, tally_chunks
 
 _moves = (step(*case) for case in product(STATES, KINDS, (False, True)))
 STEPS = np.array([2 * state + starts for starts, state in _moves], np.uint8).reshape(len(STATES), -1, 2)
@@ -83,13 +83,9 @@ def tokenise(texts: Iterable[pa.Array], normaliser: Normaliser, *, tokenised: bo
 
 
 def rows_of(keys: pa.ChunkedArray, words: pa.ChunkedArray, absent: int) -> Ids:
-    """Each key's place among the distinct `words`. Several times faster than Arrow's `index_in`."""
-    numbers = Interner(len(words) + len(keys) // 4)
-    for array in (*words.chunks, *keys.chunks):
-        numbers.add(_with_slack(array, " "))
-    ids = numbers.ids()
-    rows = ids[ids != LINE_FEED][len(words) :] - 1
-    return np.where(rows < len(words), rows, absent)
+    """Each key's place among the distinct `words`."""
+    rows: Ids = pc.index_in(keys, words).fill_null(absent).to_numpy()
+    return rows
 
 
 def _keys_and_kinds(surfaces: pa.Array, normaliser: Normaliser) -> tuple[pa.Array, np.ndarray]:
@@ -137,14 +133,6 @@ def string_buffers(strings: pa.LargeStringArray) -> tuple[np.ndarray, np.ndarray
     """The offsets and the bytes of an array that is not a slice."""
     _, offsets, data = strings.buffers()
     return np.frombuffer(offsets, np.int64, len(strings) + 1), np.frombuffer(data or b"", np.uint8)
-
-
-def roughly_sorted(strings: pa.ChunkedArray) -> np.ndarray:
-    """The order of their first eight bytes. After it, Arrow's own sort seldom leaves the cache."""
-    offsets, data = string_buffers(pa.concat_arrays([*strings.chunks, pa.array([SLACK], strings.type)]))
-    firsts = np.ndarray(len(data) - 7, ">u8", data, strides=(1,))[offsets[:-2]].astype(np.uint64)
-    beyond = (8 * np.maximum(8 - np.diff(offsets[:-1]), 0)).astype(np.uint64)
-    return np.argsort(firsts >> beyond << beyond)
 
 
 def joined(strings: pa.Array, separator: str) -> pa.Buffer:

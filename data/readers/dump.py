@@ -79,7 +79,7 @@ def _pages(found: Iterator[tuple[int, bytes]], stream: Stream) -> Iterator[tuple
 
 
 def _parse(line: int, record: bytes, site: Site) -> tuple[Element, bytes]:
-    """A page and its latest wikitext. That is most of a page, so it bypasses the XML parser if it can."""
+    """A page and its latest wikitext. That bypasses the XML parser if it can, which saves a twelfth."""
     declared, end = declaration(site.header), record.rfind(b"</text>")
     start = record.find(b">", record.find(b"<text")) + 1
     if 0 < start <= end and b"<text" not in record[end:] and (not declared or b"utf-8" in declared.lower()):
