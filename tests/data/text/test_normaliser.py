@@ -139,9 +139,9 @@ def test_the_bulk_path_agrees_with_the_normaliser():
 
 
 @pytest.mark.parametrize("unit", ["a.", "a-", "a+", "a'", "1,", "www.!", "A.", "a@", "\u0301", "a-a_"])
+@pytest.mark.timeout(10)  # quadratic time would take minutes
 def test_a_hostile_chunk_is_split_in_linear_time(unit):
-    # Quadratic time would take hours here.
-    text = unit * 40_000 + "\\"
+    text = unit * 200_000 + "\\"
     assert "".join(tokens(text)) == text
 
 

@@ -8,7 +8,9 @@ from wordbreed.data.wikitext.cleaner import Cleaner
 
 @pytest.fixture(scope="module")
 def clean():
-    return Cleaner({"datei": 6, "kategorie": 14, "κατηγορία": 14, "diskussion": 1}).clean
+    cleaner = Cleaner({"datei": 6, "kategorie": 14, "κατηγορία": 14, "diskussion": 1})
+    cleaner.clean("")  # compiles the scanner, outside any test's time limit
+    return cleaner.clean
 
 
 @pytest.mark.parametrize(
@@ -86,13 +88,14 @@ def test_dropped_templates_are_counted():
         "_A",
     ],
 )
+@pytest.mark.timeout(10, func_only=True)  # quadratic time would take minutes
 def test_a_hostile_page_takes_linear_time(clean, unit):
-    # Quadratic time would take minutes here.
-    assert clean("Start. " + unit * 300_000 + "\n\nThe end.").endswith("The end.")
+    assert clean("Start. " + unit * 1_000_000 + "\n\nThe end.").endswith("The end.")
 
 
+@pytest.mark.timeout(10, func_only=True)
 def test_deep_inline_templates_take_linear_time(clean):
-    assert clean("{{nowrap|a " * 100_000 + "}}" * 100_000 + " end").endswith("a end")
+    assert clean("{{nowrap|a " * 500_000 + "}}" * 500_000 + " end").endswith("a end")
 
 
 def test_any_markup_gives_tidy_text(clean):
