@@ -5,9 +5,11 @@ the output, and dropping it when it closes is just cutting the output back. So w
 no text. Inline templates stay in the output between control bytes, for `templates.py` to expand.
 """
 
+from typing import Any
+
 import numpy as np
 
-from ...infra.jit import Bytes, compiled, helper, signed
+from ...infra.jit import Bytes, compiled, helper, signed, sources_of
 from .name_tables import LONGEST_NAME, Table, look_up, slot_of
 
 SLACK = 16  # the text ends with this many line feeds, so that looking a little ahead is safe
@@ -20,8 +22,8 @@ HIDDEN_NAMESPACE, MEDIA_SUFFIX = 1, 2
 # What is on the stack. A row of it: kind, length of the output, length of the list of dropped templates.
 NOTHING, TEMPLATE, TABLE, ROW, WEB_LINK, TARGET, LABEL, HIDDEN_LINK = range(8)
 
-LF, SPACE, BANG, HASH, QUOTE, CLOSE_PAREN, STAR, COMMA, DASH, DOT, SLASH = b"\n !#')*,-./"
-COLON, SEMICOLON, LESS, EQUALS, GREATER, BACKSLASH = b":;<=>\\"
+LF, SPACE, BANG, QUOTE, CLOSE_PAREN, COMMA, DASH, DOT, SLASH = b"\n !'),-./"
+COLON, LESS, EQUALS, GREATER = b":<=>"
 OPEN_BRACKET, CLOSE_BRACKET, OPEN_BRACE, BAR, CLOSE_BRACE = b"[]{|}"
 SPECIAL = np.zeros(256, np.bool_)
 SPECIAL[[*range(32), *b"'<=[]{|}"]] = True
@@ -155,8 +157,8 @@ def _template_name(out: Bytes, start: int, size: int, inline: Table) -> tuple[in
     return end, found or look_up(inline, out, start, end) > 0
 
 
-@compiled
-def scan(
+@helper
+def _scan(
     text: Bytes,
     tags: Table,
     inline: Table,
@@ -295,3 +297,17 @@ def scan(
                 at += fresh
                 size -= out[size - 1] == SPACE and (not depth or size > stack[depth, 1])
     return heading_start if size == heading_end else size, named
+
+
+def _compile(sources: int) -> Any:
+    @compiled
+    def scan(*arrays: Any) -> tuple[int, int]:
+        sizes: tuple[int, int] = (
+            _scan(*arrays) if sources >= 0 else (0, 0)
+        )  # puts `sources` in the cache's key
+        return sizes
+
+    return scan
+
+
+scan = _compile(sources_of(__file__, "name_tables.py", "../../infra/jit.py"))
