@@ -1,1 +1,1 @@
-"""From sources to documents, and from documents to a dictionary and token shards."""
+"""From sources to documents, and from documents to a vocabulary and token shards."""

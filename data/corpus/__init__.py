@@ -1,1 +1,1 @@
-"""The second stage: from documents to a dictionary and token shards."""
+"""The second stage: from documents to a vocabulary and token shards."""

@@ -1,4 +1,4 @@
-"""From merged counts to the dictionary: a list of words, of which every stage is a prefix.
+"""From merged counts to the vocabulary: a list of words, of which every stage is a prefix.
 
 Words come by weighted count, ties by spelling, unless a word list gives the order. Then come the
 stages of additions, and the words inherited from an earlier run join the last stage.
@@ -45,7 +45,7 @@ def read_word_list(path: str, normaliser: Normaliser) -> list[str]:
 
 
 def keys_wanted(settings: DictionarySettings, listed: int) -> int:
-    """How far down any order of the keys the dictionary may reach."""
+    """How far down any order of the keys the vocabulary may reach."""
     if settings.unit == "pieces":
         return KEYS_TO_TRAIN_PIECES
     return max(settings.sizes[-1], listed) + sum(settings.additions.values())
@@ -97,7 +97,7 @@ def choose_words(
 
 
 def write_surfaces(task: Task, folder: str, merged: Sequence[Record], dictionary: Record) -> Record:
-    """Store the spellings of the dictionary's words that may be exported, commonest first."""
+    """Store the spellings of the vocabulary's words that may be exported, commonest first."""
     forms = pa.concat_tables(load_table(task.store, share["forms"]) for share in merged)
     keys = forms["key"]
     if dictionary["pieces"]:  # a piece stands for a surface form only if it is the whole word

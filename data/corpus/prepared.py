@@ -1,6 +1,6 @@
-"""A prepared corpus, as training reads it: one dictionary, and shards of its row numbers.
+"""A prepared corpus, as training reads it: one vocabulary, and shards of its row numbers.
 
-Each stage of the curriculum is a prefix of the dictionary, so the shards serve them all: `restrict`
+Each stage of the curriculum is a prefix of the vocabulary, so the shards serve them all: `restrict`
 maps the ids beyond a stage into it.
 """
 

@@ -1,4 +1,4 @@
-"""From a batch's own ids to the dictionary's rows: the shards, and the validation text."""
+"""From a batch's own ids to the vocabulary's rows: the shards, and the validation text."""
 
 from collections.abc import Sequence
 

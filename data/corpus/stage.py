@@ -1,6 +1,6 @@
 """The corpus stage, top to bottom.
 
-    documents -> held-out choice -> counts -> dictionary -> shards
+    documents -> held-out choice -> counts -> vocabulary -> shards
 
 It keeps its files under its fingerprint, hands its units to the runner, and commits a record.
 """
@@ -53,14 +53,14 @@ def make_corpus(
     runner: Runner,
     inherited: Sequence[str] = (),
 ) -> Record:
-    """The dictionary and the shards. The words `inherited` get rows even if the text lacks them."""
+    """The vocabulary and the shards. The words `inherited` get rows even if the text lacks them."""
     store, documents = runner.store, as_documents(stored)
     listed, additions = check_dictionary(
         [source["name"] for source in documents["sources"]], text, dictionary
     )
     may_be_pieces = not (listed or additions or inherited) and dictionary.sizes[-1] >= LEAST_PIECES
     if dictionary.unit == "words" and may_be_pieces and is_unspaced(store, documents):
-        say("The text has no spaces between its words, so the dictionary is of pieces.")
+        say("The text has no spaces between its words, so the vocabulary is of pieces.")
         dictionary = dataclasses.replace(dictionary, unit="pieces")
     named_nothing = dataclasses.replace(dictionary, word_list=None, additions={})
     normaliser = Normaliser(text).to_record()

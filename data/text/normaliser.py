@@ -1,6 +1,6 @@
 """The one normaliser, which training, look-up and tagging share, and which is stored with the vectors.
 
-`split` and `sentences` give spans into the original text; `key` turns a token into a dictionary key.
+`split` and `sentences` give spans into the original text; `key` turns a token into a vocabulary key.
 """
 
 import dataclasses
@@ -71,7 +71,7 @@ class Normaliser:
         return [sentence for sentence in found if sentence]
 
     def key(self, token: str) -> str:
-        """The dictionary's spelling of a token. It is never empty, and holds no white space."""
+        """The vocabulary's spelling of a token. It is never empty, and holds no white space."""
         settings = self.settings
         if not ORDINARY.fullmatch(token):
             token = self._plain(token)

@@ -1,7 +1,7 @@
-"""Sub-word units: a sentencepiece BPE model, with its pieces ordered so that dictionaries nest.
+"""Sub-word units: a sentencepiece BPE model, with its pieces ordered so that vocabularies nest.
 
 Rows are PADDING, UNKNOWN, the characters by frequency, then the merges in the order learnt. A merged
-piece is made of earlier rows, so a smaller dictionary spells it with those.
+piece is made of earlier rows, so a smaller vocabulary spells it with those.
 """
 
 import io
@@ -32,7 +32,7 @@ class Pieces:
             self._row_of_id[id_] = row
 
     def rows(self, key: str, size: int | None = None) -> list[int]:
-        """The rows that spell a key, in the whole dictionary or in its first `size` rows."""
+        """The rows that spell a key, in the whole vocabulary or in its first `size` rows."""
         rows = self.rows_of_each([key])[0]
         return rows if size is None else [part for row in rows for part in self.within(row, size)]
 
