@@ -4,10 +4,8 @@ Words come by weighted count, ties by spelling, unless a word list gives the ord
 stages of additions, and the words inherited from an earlier run join the last stage.
 """
 
-import csv
 from collections.abc import Sequence
 from itertools import chain
-from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -17,6 +15,7 @@ from ...infra.records import Record
 from ...infra.running.runner import Task
 from ..artifacts import load_table, save_table
 from ..settings import DictionarySettings
+from ..tables import NUMBER, read_table
 from ..text.normaliser import SPECIALS, Normaliser
 from ..text.pieces import WORD_START, Pieces, train_pieces
 from .counting import is_commonest, is_eligible
@@ -29,16 +28,14 @@ MOST_SURFACES = 2_000_000
 def read_word_list(path: str, normaliser: Normaliser) -> list[str]:
     """The key of the first word on each line, so a table of words and counts will do."""
     try:
-        lines = Path(path).expanduser().read_text("utf-8-sig").split("\n")
-    except (OSError, UnicodeError) as error:
-        raise InputError(f"dictionary.word_list, {path}, cannot be read as UTF-8 text: {error}.") from error
-    if path.lower().endswith(".csv"):
-        delimiter = ";" if any(";" in line[1:] for line in lines[:2]) else ","
-        lines = [" ".join(cells) for cells in csv.reader(lines, delimiter=delimiter) if any(cells[:1])]
-    rows = [fields for fields in map(str.split, lines) if fields]
-    if [fields[-1][-1].isdigit() for fields in rows[:2] if len(fields) > 1] == [False, True]:
-        del rows[0]  # the columns' names, above the counts
-    words = [fields[0] for fields in rows if fields[0] not in SPECIALS]
+        table = read_table(path, 1, comments=False)
+    except InputError as error:
+        raise InputError(f"dictionary.word_list: {error}") from error
+    column = 0
+    if table.ends_in_counts():  # a list without them may well start with the word `word`
+        column = table.take_header({"word": ("word", "token", "form", "term")}, ["word"]).get("word", 0)
+        table.skip_title(lambda row: NUMBER.fullmatch(row.cells[-1]) or row.cells[0] in SPECIALS)
+    words = [word for row in table.rows for word in row.cell(column).split()[:1] if word not in SPECIALS]
     if not words:
         raise InputError(f"dictionary.word_list, {path}, is empty. Give a file with a word on each line.")
     return list(dict.fromkeys(map(normaliser.key, words)))

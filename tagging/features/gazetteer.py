@@ -1,13 +1,15 @@
 """Lists of names by class, of one word or several, and finding them in text."""
 
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 
+from ...data.tables import NUMBER, read_table
 from ...data.text.normaliser import Normaliser
 from ...infra.errors import InputError
-from ...infra.storage.user_files import Location, parent_and_name, text_lines
+from ...infra.storage.user_files import Location
 from ..sentence import Sentence
 from .batch import SentenceBatch, distinct
 from .codes import Codes, CodeTable, Strings, joined
@@ -15,29 +17,53 @@ from .codes import Codes, CodeTable, Strings, joined
 Name = tuple[str, Sequence[str]]
 """A class, and the words of a name."""
 MOST_CLASSES, LONGEST_NAME = 31, 12
+HEADINGS = {
+    "class": ("class", "type", "label", "tag", "category", "entitytype", "kind"),
+    "name": ("name", "names", "entity", "phrase", "text", "term", "word"),
+}
 OPENS = 1  # the lowest bit of a table's value: a longer name starts so. Each further bit is a class
 
 
-def read_gazetteer(source: Location) -> Iterator[Name]:
-    """Read `FILE`, with rows of a class and a name, or `CLASS=FILE`, with a name on each row."""
+def read_gazetteer(source: Location, normaliser: Normaliser | None = None) -> Iterator[Name]:
+    """Read `FILE`, with rows of a class and a name, or `CLASS=FILE`, with a name on each row.
+
+    Names are split into words as `normaliser` splits the text in which they are to be found.
+    """
     label, equals, path = str(source).partition("=")
     if not (equals and label.isidentifier()) or Path(source).exists():
         label, path = "", str(source)
-    store, file = parent_and_name(path)
-    normaliser, found = Normaliser(), False
-    for number, line in text_lines(store, file):
-        if line.lstrip().startswith("#") or not any(map(str.isalnum, line)):
-            continue
-        cells = [label, line] if label else line.split(None, 1)
-        if len(cells) < 2:
-            raise InputError(
-                f"{store.locate(file)}, line {number}: write a class and then a name, as in `LOC New York`. "
-                "Give a plain list of names as CLASS=FILE."
+    table, split = read_table(path, 1 if label else 2), (normaliser or Normaliser()).split
+    table.rows = [row for row in table.rows if any(map(str.isalnum, "".join(row.cells)))]
+    columns = table.take_header(HEADINGS, ["name"] if label else ["class", "name"])
+    first = columns.get("name", 0 if label else 1)
+    if table.delimited and not (columns or label):
+        table.skip_title(lambda row: len(row.cells) > 1)
+    counted = table.ends_in_counts()
+    if not table.rows:
+        raise InputError(f"{table.source} has no names. Write rows such as `LOC New York`.")
+    for row in table.rows:
+        cells = row.cells[:-1] if counted and NUMBER.fullmatch(row.cells[-1]) else row.cells
+        if table.delimited and not label and len(cells) == 1:
+            cells = cells[0].split(None, 1)  # a row that was typed in among the others
+        kind, rest = label or "".join(cells[columns.get("class", 0) :][:1]), cells[first:]
+        if not (kind and rest):
+            raise table.error(
+                row,
+                "write a class and then a name, as in `LOC New York`. "
+                "Give a plain list of names as CLASS=FILE.",
             )
-        found = True
-        yield cells[0].upper(), [cells[1][start:stop] for start, stop in normaliser.split(cells[1])]
-    if not found:
-        raise InputError(f"{store.locate(file)} has no names. Write rows such as `LOC New York`.")
+        for name in _in_each_script(rest) if table.delimited else [" ".join(rest)]:
+            yield kind.upper(), [name[start:stop] for start, stop in split(name)]
+
+
+def _in_each_script(cells: list[str]) -> list[str]:
+    """A further cell is the name again if it is in another script. Otherwise it is a note, or a country."""
+    names: dict[str, str] = {}
+    for cell in cells:
+        letter = next(filter(str.isalpha, cell), "")
+        if letter or not names:
+            names.setdefault(unicodedata.name(letter or "A", "").partition(" ")[0], cell)
+    return list(names.values())
 
 
 def index_names(names: Iterable[Name], normaliser: Normaliser) -> CodeTable:

@@ -7,8 +7,9 @@ from itertools import takewhile
 
 import numpy as np
 
+from ....data.tables import read_table
 from ....infra.errors import InputError
-from ....infra.storage.user_files import Location, parent_and_name, text_lines
+from ....infra.storage.user_files import Location
 from ...features.batch import SentenceBatch
 from ...features.codes import Codes, CodeTable, Indices, Strings
 from ...features.gazetteer import Name, find_names, index_names
@@ -57,16 +58,17 @@ def _readings(batch: SentenceBatch) -> tuple[Strings, Codes, Indices]:
 def read_lexicon(path: Location) -> dict[str, str]:
     """Read rows of Arabic words and their English gloss. A word's first row counts."""
     glosses: dict[str, str] = {}
-    for place, (number, line) in enumerate(text_lines(*parent_and_name(path))):
-        cells = re.findall(r"[^\s,;\"]+", line)
+    table = read_table(path, 2)
+    table.skip_title(lambda row: ARABIC_LETTER.search(row.cells[0]))
+    counted = table.ends_in_counts()
+    for row in table.rows:
+        cells = re.findall(r"[^\s,;\"]+", " ".join(row.cells[:-1] if counted else row.cells))
         words = list(takewhile(ARABIC_LETTER.search, cells))
         if 0 < len(words) < len(cells):
             for word in words:
                 glosses.setdefault(word, " ".join(cells[len(words) :]))
-        elif place and not line.startswith("#"):  # the first may be a title
-            raise InputError(
-                f"{os.fspath(path)}, line {number}: write an Arabic word and then its English gloss."
-            )
+        elif row is not table.rows[0]:  # the first may be a header in Arabic
+            raise table.error(row, "write an Arabic word and then its English gloss.")
     if not glosses:
         raise InputError(
             f"{os.fspath(path)} has no glosses. Write an Arabic word and its English on each row."

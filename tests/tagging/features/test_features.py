@@ -102,3 +102,30 @@ def test_casing_rises_from_words_never_capitalised_to_those_always_so():
     vectors = wordbreed.Vectors(["the", "bush", "oslo"], np.eye(3), forms=forms)
     never, both, always = corpus_casing(vectors).classes["casing"]
     assert never < both < always
+
+
+@pytest.mark.parametrize(
+    ("prefix", "text"),
+    [
+        ("", '"LOC"\t"Port Elm"\n"LOC"\t"Oslo"\n'),
+        ("", "LOC,Port Elm,12\nLOC,Oslo,7\n"),
+        ("", "LOC Port Elm 12\nLOC Oslo 7\n"),
+        ("", "LOC\tPort Elm\tTern Island\nLOC\tOslo\tNorway\n"),
+        ("", "Our places;;\nName;Count;Type\nPort Elm;1.200;loc\nOslo;7;loc\n"),
+        ("", "class name\nLOC Port Elm\nLOC Oslo\n"),
+        ("LOC=", 'name\n"Port Elm"\n"Oslo"\n'),
+        ("LOC=", "id,name,people\n1,Port Elm,12\n2,Oslo,7\n"),
+        ("LOC=", "Port Elm\t12\nOslo\t7\n"),
+    ],
+)
+def test_quotes_counts_and_a_header_do_a_gazetteer_no_harm(tmp_path, prefix, text):
+    (tmp_path / "names").write_text(text)
+    assert list(read_gazetteer(f"{prefix}{tmp_path / 'names'}")) == [
+        ("LOC", ["Port", "Elm"]),
+        ("LOC", ["Oslo"]),
+    ]
+
+
+def test_a_gazetteers_further_column_counts_in_another_script(tmp_path):
+    (tmp_path / "names").write_text("LOC\tCairo\tالقاهرة\tEgypt\n", "utf-8")
+    assert list(read_gazetteer(tmp_path / "names")) == [("LOC", ["Cairo"]), ("LOC", ["القاهرة"])]
