@@ -60,6 +60,8 @@ class DocumentsRecord(StageRecord):
     skipped: NotRequired[str]
     """The name of the list of files that were passed over."""
     sources: list[SourceRecord]
+    language: NotRequired[str]
+    """The one that most documents are declared to be in, or ""."""
     report: DocumentsReport
 
 
@@ -95,6 +97,8 @@ class CorpusFiles(TypedDict):
 class CorpusRecord(StageRecord, CorpusFiles):
     documents: str
     normaliser: Record
+    segmented: NotRequired[list[int]]
+    """The sources whose own spaces divide the words of a script that has none."""
 
 
 def as_documents(record: Mapping[str, Any]) -> DocumentsRecord:

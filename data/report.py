@@ -3,6 +3,7 @@
 from ..infra.records import Record, RecordFormat
 from .records import VERSION, CorpusRecord, DocumentsRecord, as_corpus, as_documents
 from .text.normaliser import SPECIALS
+from .text.rules import ANY
 
 STAGE_FORMAT = RecordFormat(VERSION, ("name", "fingerprint", "report"))
 LOW_COVERAGE = 0.8
@@ -36,6 +37,11 @@ def _corpus(record: CorpusRecord) -> list[str]:
         f"({report['sentences']:,} sentences, {report['distinct_words']:,} distinct words), "
         f"{report['held_out_tokens']:,} held out (from {report['held_out_documents']:,} documents)"
     ]
+    if rules := record["normaliser"].get("rules"):
+        known = rules["language"] != ANY
+        lines.append(
+            f"  Language: {rules['language'] if known else 'not recognised; text.language names one'}"
+        )
     for size, coverage in zip(record["sizes"], report["coverage"], strict=True):
         lines.append(f"  Dictionary of {size - len(SPECIALS):,} {report['unit']} covers {coverage:.1%}")
     if report["unit"] == "words" and report["coverage"][-1] < LOW_COVERAGE:

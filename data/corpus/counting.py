@@ -17,7 +17,6 @@ from ...infra.running.runner import Task
 from ..artifacts import load_table, save_ids, save_table
 from ..records import Part, SourceRecord
 from ..text.normaliser import Normaliser
-from ..text.settings import TextSettings
 from .held_out import split_texts
 from .privacy import shareable
 from .tokenising import string_buffers, tokenise
@@ -36,6 +35,7 @@ class ShardText:
     """By their numbers."""
     weight: float
     tokenised: bool
+    segmented: bool
     additions: tuple[bool, ...]
     """For each stage of additions, whether this text belongs to its source."""
 
@@ -45,12 +45,16 @@ class ShardText:
 
 
 def batches(
-    parts: list[Part], sources: list[SourceRecord], additions: Sequence[Sequence[int]]
+    parts: list[Part],
+    sources: list[SourceRecord],
+    segmented: Sequence[int],
+    additions: Sequence[Sequence[int]],
 ) -> Iterator[ShardText]:
-    def treatment(number: int) -> tuple[float, bool, tuple[bool, ...]]:
+    def treatment(number: int) -> tuple[float, bool, bool, tuple[bool, ...]]:
         part = parts[number]
         source = sources[part["source"]]
-        return source["weight"], source["tokenised"], tuple(part["source"] in chosen for chosen in additions)
+        added = tuple(part["source"] in chosen for chosen in additions)
+        return source["weight"], source["tokenised"], part["source"] in segmented, added
 
     for alike, group in groupby(range(len(parts)), treatment):
         run = list(group)
@@ -62,10 +66,10 @@ def batches(
             yield ShardText({run[at]: parts[run[at]] for at in np.flatnonzero(places == place)}, *alike)
 
 
-def count(task: Task, stem: str, batch: ShardText, held_out: str, text: TextSettings) -> Record:
+def count(task: Task, stem: str, batch: ShardText, held_out: str, normaliser: Normaliser) -> Record:
     held: list[bytes] = []
     training = split_texts(task.store, batch.parts, held_out, held)
-    tokens = tokenise(training, Normaliser(text), tokenised=batch.tokenised)
+    tokens = tokenise(training, normaliser, tokenised=batch.tokenised, segmented=batch.segmented)
     buckets = _buckets(tokens.forms["key"].combine_chunks())
     forms = tokens.forms.take(np.argsort(buckets, kind="stable"))
     sizes = np.bincount(buckets, minlength=BUCKETS)

@@ -4,21 +4,23 @@
 `lay_out` replaces each chunk by its tokens, and walks the sentence automaton to place the padding.
 """
 
+from typing import Any
+
 import numpy as np
 import pyarrow as pa
 from numba import njit
 from numpy.typing import NDArray
 
-from ...infra.jit import Bytes, compiled, signed
+from ...infra.jit import Bytes, compiled, signed, sources_of
 from ..artifacts import Ids, Offsets
+from ..text.sentences import KIND_BITS, STARTED
 
 LINE_FEED = 0  # the id of a line feed; chunks count from 1
 SLACK = b"\n" + b" " * 23  # text is read sixteen bytes at a time, so it must end with this
-KIND_BITS = 4
 
 Words = NDArray[np.uint64]
 U = np.uint64  # numba does not check unsigned indices for wrapping round
-ZERO, ONE, EIGHT = U(0), U(1), U(8)
+ZERO, ONE, TWO, EIGHT = U(0), U(1), U(2), U(8)
 ONES, MIX = U(0x0101010101010101), U(0x9E3779B97F4A7C15)
 OWN_KEY = 15  # a chunk of up to this many bytes is its own key
 AT_ONCE = 2048
@@ -193,33 +195,49 @@ def tally_chunks(chunks: Ids, lines: Offsets, tallies: Ids) -> None:
             at, left = at + ONE, left - (chunk == LINE_FEED)
 
 
-@compiled
-def lay_out(chunks: Ids, heads: Ids, tokens: Ids, steps: Bytes, out: Ids) -> int:
-    """Fill `out` with token ids, and one 0 between sentences and at both ends. Returns its length.
+@njit(inline="always")
+def _place(out: Ids, count: np.uint64, token: int, move: np.uint64) -> np.uint64:
+    out[count] = 0
+    if move & U(STARTED):
+        out[count], out[count - ONE] = out[count - ONE], 0
+        count += ONE
+    count += move & ONE
+    out[count] = token >> KIND_BITS
+    return count + ONE
 
-    A token is `id << KIND_BITS | kind`. A chunk's head is its only token, or else `~` the place of its
-    tokens, which end with a 0. `steps[state, kind, attached]` is twice the next state, plus 1 if the
-    token starts a sentence.
-    """
-    out[0] = 0
-    count, state = ONE, ZERO
-    kinds = U((1 << KIND_BITS) - 1)
-    for chunk in chunks:
-        token = heads[np.uint32(chunk)]
-        out[count] = 0
-        if token > 0:
-            move = steps[state, U(token) & kinds, 0]
-            count += move & ONE
-            out[count] = token >> KIND_BITS
-            count, state = count + ONE, move >> ONE
-        elif chunk == LINE_FEED:
-            count, state = count + U(out[count - ONE] != 0), ZERO
-        else:
-            at, attached = U(~token), 0
-            while tokens[at]:
-                move = steps[state, U(tokens[at]) & kinds, attached]
+
+def _compile(sources: int) -> Any:
+    @compiled
+    def lay_out(chunks: Ids, heads: Ids, tokens: Ids, moves: Bytes, out: Ids) -> int:
+        """Fill `out` with token ids, and one 0 between sentences and at both ends. Returns its length.
+
+        A token is `id << KIND_BITS | kind`. A chunk's head is its only token, or else `~` the place of its
+        tokens, which end with a 0. `moves[state, kind, attached]` is the automaton's table.
+        """
+        out[0] = sources * 0  # puts `sources` in the cache's key
+        count, state = ONE, ZERO
+        kinds = U((1 << KIND_BITS) - 1)
+        for chunk in chunks:
+            token = heads[np.uint32(chunk)]
+            if token > 0:
+                move = moves[state, U(token) & kinds, 0]
+                count, state = _place(out, count, token, move), move >> TWO
+            elif chunk == LINE_FEED:
                 out[count] = 0
-                count += move & ONE
-                out[count] = tokens[at] >> KIND_BITS
-                count, state, at, attached = count + ONE, move >> ONE, at + ONE, 1
-    return signed(count)
+                count, state = count + U(out[count - ONE] != 0), ZERO
+            else:
+                at, attached = U(~token), 0
+                while tokens[at]:
+                    move = moves[state, U(tokens[at]) & kinds, attached]
+                    count, state, at, attached = (
+                        _place(out, count, tokens[at], move),
+                        move >> TWO,
+                        at + ONE,
+                        1,
+                    )
+        return signed(count)
+
+    return lay_out
+
+
+lay_out = _compile(sources_of(__file__, "../text/sentences.py"))

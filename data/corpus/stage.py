@@ -1,6 +1,6 @@
 """The corpus stage, top to bottom.
 
-    documents -> held-out choice -> counts -> vocabulary -> shards
+    documents -> normaliser -> held-out choice -> counts -> vocabulary -> shards
 
 It keeps its files under its fingerprint, hands its units to the runner, and commits a record.
 """
@@ -11,15 +11,14 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pyarrow as pa
 
-from ...infra.errors import InputError
-from ...infra.messages import say
+from ...infra.errors import InputError, require
 from ...infra.records import Record, fingerprint
 from ...infra.running.runner import Runner, Unit
 from ...infra.storage.store import Store
 from ..artifacts import clear_scratch, load_parts, load_table, save_table
 from ..records import VERSION, CorpusFiles, CorpusRecord, DocumentsRecord, as_corpus, as_documents
 from ..report import STAGE_FORMAT
-from ..settings import LEAST_PIECES, DictionarySettings
+from ..settings import DictionarySettings
 from ..sources.finding import select
 from ..text.normaliser import Normaliser
 from ..text.settings import TextSettings
@@ -27,45 +26,62 @@ from .counting import ShardText, Wanted, batches, bucket_shares, count, merge
 from .dictionary import choose_words, keys_wanted, read_word_list, write_surfaces
 from .held_out import choose_held_out, split_texts
 from .prepared import UNKNOWN, Corpus
+from .sampling import learn_normaliser, segmented_sources
 from .shards import write_shard, write_validation
 from .tokenising import joined, tokenise
-from .unspaced import is_unspaced
 
-RECIPE = 2  # raised when the same documents and settings give another corpus
+RECIPE = 3  # raised when the same documents and settings give another corpus
 LEAST_TOKENS = 500
 
 
-def check_dictionary(
-    sources: Sequence[str], text: TextSettings, dictionary: DictionarySettings
+def check_dictionary(sources: Sequence[str], text: TextSettings, dictionary: DictionarySettings) -> None:
+    """Fail before any work if the word list or the additions are wrong."""
+    _given(sources, Normaliser(text), dictionary)
+
+
+def _given(
+    sources: Sequence[str], normaliser: Normaliser, dictionary: DictionarySettings
 ) -> tuple[list[str], list[tuple[list[int], int]]]:
-    """The word list, and each addition's sources and size. Call it early, to fail before any work."""
-    listed = read_word_list(dictionary.word_list, Normaliser(text)) if dictionary.word_list else []
+    """The word list, and each addition's sources and size."""
+    listed = read_word_list(dictionary.word_list, normaliser) if dictionary.word_list else []
     additions = dictionary.additions.items()
     return listed, sorted(
         (select(pattern, sources, "dictionary.additions"), size) for pattern, size in additions
     )
 
 
+def inherited_normaliser(origin: Record, text: TextSettings) -> Normaliser:
+    """That of the network which a run continues. One that names none had version 1."""
+    for name in ("abbreviations", "elisions", "letters"):
+        given = getattr(text, name)
+        require(
+            "normaliser" in origin or not given, f"text.{name}", given, "a continued run keeps its origin's"
+        )
+    return (
+        Normaliser.from_record(origin["normaliser"])
+        if "normaliser" in origin
+        else Normaliser(text, version=1)
+    )
+
+
 def make_corpus(
     stored: Record,
-    text: TextSettings,
+    text: TextSettings | Normaliser,
     dictionary: DictionarySettings,
     runner: Runner,
     inherited: Sequence[str] = (),
 ) -> Record:
-    """The vocabulary and the shards. The words `inherited` get rows even if the text lacks them."""
+    """Make the vocabulary and the shards. The words `inherited` get rows even if the text lacks them.
+
+    `text` is the normaliser of the run that this one continues, or else the settings of one to be learnt.
+    """
     store, documents = runner.store, as_documents(stored)
-    listed, additions = check_dictionary(
-        [source["name"] for source in documents["sources"]], text, dictionary
-    )
-    may_be_pieces = not (listed or additions or inherited) and dictionary.sizes[-1] >= LEAST_PIECES
-    if dictionary.unit == "words" and may_be_pieces and is_unspaced(store, documents):
-        say("The text has no spaces between its words, so the vocabulary is of pieces.")
-        dictionary = dataclasses.replace(dictionary, unit="pieces")
+    normaliser = text if isinstance(text, Normaliser) else learn_normaliser(store, documents, text)
+    listed, additions = _given([source["name"] for source in documents["sources"]], normaliser, dictionary)
     named_nothing = dataclasses.replace(dictionary, word_list=None, additions={})
-    normaliser = Normaliser(text).to_record()
+    rules = normaliser.to_record()
     mark = fingerprint(
-        RECIPE, documents["fingerprint"], normaliser, named_nothing, listed, additions, [*inherited]
+        RECIPE, documents["fingerprint"], rules, named_nothing, listed, additions, [*inherited]
     )
     folder = f"corpus/{mark}"
     name = f"{folder}/corpus.json"
@@ -81,14 +97,16 @@ def make_corpus(
             dictionary.unit == "words",
             save_table(store, f"{folder}/scratch/given", pa.table(given)),
         )
+        segmented = segmented_sources(store, documents, normaliser)
         made: CorpusRecord = {
-            **_make(documents, text, named_nothing, additions, wanted, runner, folder),
+            **_make(documents, normaliser, segmented, named_nothing, additions, wanted, runner, folder),
             "version": VERSION,
             "recipe": RECIPE,
             "fingerprint": mark,
             "name": name,
             "documents": documents["name"],
-            "normaliser": normaliser,
+            "normaliser": rules,
+            "segmented": segmented,
         }
         made["report"]["coverage"] = _coverage(Corpus(store, made))
         record = store.commit(name, {**made})
@@ -98,7 +116,8 @@ def make_corpus(
 
 def _make(
     documents: DocumentsRecord,
-    text: TextSettings,
+    normaliser: Normaliser,
+    segmented: list[int],
     settings: DictionarySettings,
     additions: list[tuple[list[int], int]],
     wanted: Wanted,
@@ -107,13 +126,15 @@ def _make(
 ) -> CorpusFiles:
     store, scratch = runner.store, f"{folder}/scratch"
     parts = load_parts(store, documents)
-    texts = list(batches(parts, documents["sources"], [sources for sources, _ in additions]))
+    texts = list(batches(parts, documents["sources"], segmented, [sources for sources, _ in additions]))
 
     args = (f"{folder}/held-out", documents, settings.held_out, settings.held_out_bytes)
     [held] = runner.run("Holding out", [Unit(f"{scratch}/held-out", choose_held_out, args)])
 
     stems = [f"{scratch}/count-{index:05}" for index in range(len(texts))]
-    units = [Unit(s, count, (s, b, held["file"], text), b.bytes) for s, b in zip(stems, texts, strict=True)]
+    units = [
+        Unit(s, count, (s, b, held["file"], normaliser), b.bytes) for s, b in zip(stems, texts, strict=True)
+    ]
     counted = list(zip(texts, runner.run("Tokenising", units), strict=True))
     tokens = sum(result["tokens"] for _, result in counted)
     if tokens < LEAST_TOKENS:
@@ -128,15 +149,15 @@ def _make(
     choice = (folder, merged, settings, [size for _, size in additions], wanted.listed)
     [dictionary] = runner.run("Choosing words", [Unit(f"{scratch}/dictionary", choose_words, choice)])
 
-    held_texts = [(result["held"], batch.tokenised) for batch, result in counted]
+    held_texts = [(result["held"], batch.tokenised, batch.segmented) for batch, result in counted]
     units = [
         Unit(f"{scratch}/surfaces", write_surfaces, (folder, merged, dictionary)),
-        Unit(f"{scratch}/validation", write_validation, (folder, held_texts, text, dictionary)),
+        Unit(f"{scratch}/validation", write_validation, (folder, held_texts, normaliser, dictionary)),
     ]
     filled = [(batch, result) for batch, result in counted if result["tokens"]]
     for index, (_, result) in enumerate(filled):
         shard = f"shard-{index:05}"
-        units.append(Unit(f"{scratch}/{shard}", write_shard, (folder, shard, result, dictionary)))
+        units.append(Unit(f"{scratch}/{shard}", write_shard, (folder, shard, result, normaliser, dictionary)))
     surfaces, validation, *shards = runner.run("Writing shards", units)
     if not validation["tokens"]:
         raise _too_little(tokens, documents)
@@ -187,14 +208,19 @@ def token_lines(store: Store, stored: Record) -> Iterator[bytes]:
     corpus = as_corpus(stored)
     documents = as_documents(store.record(corpus["documents"], STAGE_FORMAT) or {})
     normaliser = Normaliser.from_record(corpus["normaliser"])
-    for batch in batches(load_parts(store, documents), documents["sources"], []):
+    for batch in batches(load_parts(store, documents), documents["sources"], corpus.get("segmented", []), []):
         yield from _lines(store, batch, corpus["held_out"], normaliser)
 
 
 def _lines(store: Store, batch: ShardText, held_out: str, normaliser: Normaliser) -> Iterator[bytes]:
-    tokens = tokenise(split_texts(store, batch.parts, held_out, []), normaliser, tokenised=batch.tokenised)
+    tokens = tokenise(
+        split_texts(store, batch.parts, held_out, []),
+        normaliser,
+        tokenised=batch.tokenised,
+        segmented=batch.segmented,
+    )
     keys = pa.concat_arrays([pa.array(["\n"], pa.large_string()), *tokens.forms["key"].chunks])
-    text = tokens.ids()
+    text = tokens.ids(normaliser)
     edges = np.flatnonzero(text == 0)
     for first in range(0, len(edges) - 1, 50_000):
         ids = text[edges[first] + 1 : edges[first : first + 50_001][-1] + 1]

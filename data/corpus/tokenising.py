@@ -7,7 +7,6 @@ import re
 import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import product
 
 import numpy as np
 import pyarrow as pa
@@ -15,12 +14,10 @@ import pyarrow.compute as pc
 
 from ..artifacts import Ids
 from ..text.normaliser import SPECIALS, Normaliser
-from ..text.sentences import KINDS, KNOWN, STATES, kind_of, step
-from ..text.tokens import UNSPLIT, token_pattern, whole_word
-from .interning import KIND_BITS, SLACK, Interner, count_lines, lay_out, tally_chunks
+from ..text.sentences import KIND_BITS, STATES
+from ..text.tokens import UNSPLIT, whole_word
+from .interning import SLACK, Interner, count_lines, lay_out, tally_chunks
 
-_moves = (step(*case) for case in product(STATES, KINDS, (False, True)))
-STEPS = np.array([2 * state + starts for starts, state in _moves], np.uint8).reshape(len(STATES), -1, 2)
 JOINING_JAMO = range(0x1160, 0x1200)  # Korean letters that merge with the one before
 SHORT_VOWELS = slice(0x64B, 0x653)  # Arabic marks that no key has, and that never merge with a letter
 LEFT_OUT = 1
@@ -37,18 +34,24 @@ class Tokens:
     """The `id`, `surface`, `key` and `count` of each distinct token, and the fewest `documents` that can
     hold it. Ids count from 1."""
 
-    def ids(self, renamed: Ids | None = None) -> Ids:
+    def ids(self, normaliser: Normaliser, renamed: Ids | None = None) -> Ids:
         """The tokens' ids, or `renamed[id]`, with one 0 between sentences and at both ends."""
         spelling, starts = self.spelling, _starts(self.spelling)
         if renamed is not None:
             spelling = renamed[spelling >> KIND_BITS] << KIND_BITS | spelling & (1 << KIND_BITS) - 1
         heads = np.where(np.diff(starts) == 2, spelling[starts[:-1]], ~starts[:-1])
         out = np.empty(2 * self.forms["count"].to_numpy().sum() + 2, np.int32)
-        return out[: lay_out(self.chunks, np.insert(heads, 0, 0), spelling, STEPS, out)]
+        moves = np.frombuffer(bytearray(normaliser.automaton.moves), np.uint8).reshape(STATES, -1, 2)
+        return out[: lay_out(self.chunks, np.insert(heads, 0, 0), spelling, moves, out)]
 
 
-def tokenise(texts: Iterable[pa.Array], normaliser: Normaliser, *, tokenised: bool = False) -> Tokens:
-    """The same tokens and sentences as `normaliser` finds in each string of the arrays."""
+def tokenise(
+    texts: Iterable[pa.Array], normaliser: Normaliser, *, tokenised: bool = False, segmented: bool = False
+) -> Tokens:
+    """The same tokens and sentences as `normaliser` finds in each string of the arrays.
+
+    Text that is `tokenised` is split only at its spaces. Text that is `segmented` needs no further cuts.
+    """
     chunks, lines_in_documents = Interner(), [np.zeros(0, np.int64)]
     for array in texts:
         chunks.add(text := _with_slack(array, "\n"))
@@ -56,12 +59,17 @@ def tokenise(texts: Iterable[pa.Array], normaliser: Normaliser, *, tokenised: bo
         lines_in_documents.append(np.empty_like(ends))
         count_lines(np.frombuffer(text, np.uint8), ends, lines_in_documents[-1])
     # To save matches, a run of plain words is one, and any other token takes the line feed after it along.
-    token = (UNSPLIT if tokenised else token_pattern()).pattern
+    token = (UNSPLIT if tokenised else normaliser.pattern).pattern
     pattern = re.compile(f"(?:{whole_word()}\n)++|(?:{token})\n?")
     tokens = Interner(len(distinct := chunks.distinct()))
     for start in range(0, len(distinct), CHUNKS_AT_ONCE):
         lines = joined(distinct.slice(start, CHUNKS_AT_ONCE), "\n").to_pybytes().decode()
-        tokens.add(" ".join(pattern.findall(lines)).encode() + SLACK)
+        tokens.add(
+            " ".join(
+                pattern.findall(lines if tokenised or segmented else normaliser.with_cuts(lines))
+            ).encode()
+            + SLACK
+        )
     surfaces, spelling = tokens.distinct(), tokens.ids()
     keys, kinds = _keys_and_kinds(surfaces, normaliser)
     numbers = np.arange(len(surfaces) + 1, dtype=np.int32)
@@ -93,21 +101,27 @@ def _keys_and_kinds(surfaces: pa.Array, normaliser: Normaliser) -> tuple[pa.Arra
     lines = joined(pa.concat_arrays([surfaces, pa.array([""], surfaces.type)]), "\n").to_pybytes()
     points = np.frombuffer(lines.decode().encode("utf-32-le"), "<u4")
     present = np.flatnonzero(np.bincount(points, minlength=1))
-    key_of, kind_of_first = np.zeros(sys.maxunicode + 1, "<u4"), np.zeros(sys.maxunicode + 1, np.uint8)
+    key_of, kind_of_first = np.zeros(sys.maxunicode + 1, "<u4"), np.zeros((2, sys.maxunicode + 1), np.uint8)
     key_of[present] = [_key_of_letter(chr(point), normaliser) for point in present]
     key_of[SHORT_VOWELS] = LEFT_OUT
-    kind_of_first[present] = [kind_of(chr(point)) for point in present]
+    automaton = normaliser.automaton
+    kind_of_first[:, present] = [
+        [automaton.kind_of_unknown(chr(point) * length) for point in present]
+        for length in (1, automaton.short + 1)
+    ]
 
     mapped, starts = key_of[points], np.insert(np.flatnonzero(points == ord("\n")) + 1, 0, 0)[:-1]
-    unusual = pc.is_in(surfaces, pa.array([*KNOWN, *SPECIALS], surfaces.type)).to_numpy(zero_copy_only=False)
+    unusual = pc.is_in(surfaces, pa.array([*automaton.known], surfaces.type)).to_numpy(zero_copy_only=False)
     unusual[np.searchsorted(starts, np.flatnonzero(mapped == 0), "right") - 1] = True
     unusual |= mapped[starts] == LEFT_OUT
     mapped = mapped[mapped != LEFT_OUT]
-    others = surfaces.filter(unusual).to_pylist()
     keys = pc.split_pattern(pa.scalar(str(mapped.data, "utf-32-le"), surfaces.type), "\n").values[:-1]
+    unusual |= pc.is_in(keys, pa.array(SPECIALS, keys.type)).to_numpy(zero_copy_only=False)
+    others = surfaces.filter(unusual).to_pylist()
     keys = pc.replace_with_mask(keys, unusual, pa.array(list(map(normaliser.key, others)), keys.type))
-    kinds = kind_of_first[points[starts]]
-    kinds[unusual] = np.frombuffer(bytes(map(kind_of, others)), np.uint8)
+    long = np.diff(starts, append=len(points)) > automaton.short + 1
+    kinds = kind_of_first[long.view(np.uint8), points[starts]]
+    kinds[unusual] = np.frombuffer(bytes(map(automaton.kind_of, others)), np.uint8)
     return keys, kinds
 
 

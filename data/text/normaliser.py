@@ -3,114 +3,119 @@
 `split` and `sentences` give spans into the original text; `key` turns a token into a vocabulary key.
 """
 
-import dataclasses
 import re
 from collections.abc import Iterable
-from typing import Literal, Self
-from unicodedata import is_normalized, normalize
+from dataclasses import asdict, dataclass
+from functools import cached_property, lru_cache
+from typing import Self
 
 from ...infra.records import Record, check_version
-from .sentences import INSIDE, kind_of, step
+from . import first_release
+from .keys import SPECIALS as SPECIALS
+from .keys import Speller
+from .rules import Rules, rules_of
+from .segmenter import CUT, UNSPACED, Segmenter
+from .sentences import KIND_BITS, STARTED, STARTS, Automaton, automaton_of
 from .settings import TextSettings
-from .tokens import INVISIBLE, SPACE, token_pattern
+from .tokens import dialect_of, token_pattern
 
-VERSION = 1
-SPECIALS = ("PADDING", "UNKNOWN")
-NORMALISED_AT_ONCE = 256  # characters
+VERSION = 2
+FIRST_SETTINGS = ("language", "keep_case", "keep_digits")
 Span = tuple[int, int]
 
-CHUNK = re.compile(r"\n|[^\x00-\x20]+")
-ORDINARY = re.compile(r"[A-Za-z0-9][A-Za-z0-9.,:/&-]*")  # which is plain already
-NUMBER = re.compile(r"\d+(?:[.,٫٬]\d+)*")
-ARABIC_MARKS = r"\u0610-\u061a\u0640\u064b-\u065f\u0670\u06d6-\u06dc\u06df-\u06e4\u06e7\u06e8\u06ea-\u06ed"
-SILENT = re.compile(f"[{SPACE}{INVISIBLE}{ARABIC_MARKS}]+")
-ALEFS = re.compile("[آأإٱ]")
-RESPELT = re.compile(f"[{SPACE}{INVISIBLE}{ARABIC_MARKS}{ALEFS.pattern[1:-1]}]")
-PLAIN = {
-    **dict.fromkeys("‘’‚‛`´‹›", "'"),
-    **dict.fromkeys("“”„‟«»", '"'),
-    **dict.fromkeys("‐‑‒–−", "-"),
-    **dict.fromkeys("—―", "--"),
-    "⁄": "/",
-    "\\/": "/",
-}
-FANCY = re.compile("|".join(map(re.escape, PLAIN)))
-PENN = {"''": '"', "-lrb-": "(", "-rrb-": ")", "-lcb-": "{", "-rcb-": "}", "-lsb-": "[", "-rsb-": "]"}
+# Equal normalisers, such as those of several taggers, share what takes time to build.
+_dialect, _speller, _segmenter = lru_cache(16)(dialect_of), lru_cache(16)(Speller), lru_cache(16)(Segmenter)
 
 
-def _normalised(form: Literal["NFC", "NFKC"], token: str) -> str:
-    """In parts, since sorting a run of combining marks takes quadratic time. A real word is one part."""
-    if len(token) <= NORMALISED_AT_ONCE:
-        return normalize(form, token)
-    starts = range(0, len(token), NORMALISED_AT_ONCE)
-    return "".join(normalize(form, token[start : start + NORMALISED_AT_ONCE]) for start in starts)
-
-
+@dataclass(frozen=True, init=False, repr=False)
 class Normaliser:
-    def __init__(self, settings: TextSettings | None = None) -> None:
-        self.settings = settings or TextSettings()
+    settings: TextSettings
+    rules: Rules
+    version: int
+
+    def __init__(
+        self, settings: TextSettings | None = None, rules: Rules | None = None, version: int = VERSION
+    ) -> None:
+        """Without `rules`, it has those that the settings call for, and has learnt nothing."""
+        settings = settings or TextSettings()
+        if version == 1:
+            merged = rules_of("arabic").letters if settings.language == "arabic" else frozenset()
+            rules = Rules(letters=merged, unspaced=False)
+        vars(self).update(settings=settings, rules=rules or settings.rules(), version=version)
+
+    def __reduce__(self) -> tuple[type[Self], tuple[TextSettings, Rules, int]]:
+        return type(self), (self.settings, self.rules, self.version)
+
+    @cached_property
+    def pattern(self) -> re.Pattern[str]:
+        """Matches each token, and each line feed, in a text that has been through `with_cuts`."""
+        return token_pattern(first_release.DIALECT if self.version == 1 else _dialect(self.rules))
+
+    @cached_property
+    def automaton(self) -> Automaton:
+        return first_release.automaton() if self.version == 1 else automaton_of(self.rules)
+
+    @cached_property
+    def speller(self) -> Speller:
+        return _speller(self.settings, self.rules, self.version)
+
+    def with_cuts(self, text: str) -> str:
+        """The text, with a control character between the words of scripts that have no spaces."""
+        return _segmenter(self.rules.words).with_cuts(text) if self._must_cut(text) else text
 
     def split(self, text: str) -> list[Span]:
         """Where each token starts and ends."""
-        return [match.span() for match in token_pattern().finditer(text) if match[0] != "\n"]
+        if not self._must_cut(text):
+            return [match.span() for match in self.pattern.finditer(text) if match[0] != "\n"]
+        # A space stands in for any CUT that the text has already, so that all the others are ours.
+        cut, spans, end, added = self.with_cuts(text.replace(CUT, " ")), [], 0, 0
+        for match in self.pattern.finditer(cut):
+            added += cut.count(CUT, end, match.start())
+            end = match.end()
+            if match[0] != "\n":
+                spans.append((match.start() - added, end - added))
+        return spans
 
     def sentences(self, text: str) -> list[list[Span]]:
         """The same spans, by sentence. A line feed always ends one."""
-        found: list[list[Span]] = [[]]
-        state = INSIDE
-        for chunk in CHUNK.finditer(text):
-            if chunk[0] == "\n":
+        kind_of, moves = self.automaton.kind_of, self.automaton.moves
+        found: list[list[Span]] = []
+        state = end = 0
+        for span in self.split(text):
+            gap, end = text[end : span[0]], span[1]
+            if not found or "\n" in gap:
                 found.append([])
-                state = INSIDE
-                continue
-            for index, token in enumerate(token_pattern().finditer(text, *chunk.span())):
-                starts, state = step(state, kind_of(token[0]), index > 0)
-                if starts:
-                    found.append([])
-                found[-1].append(token.span())
-        return [sentence for sentence in found if sentence]
+                state = 0
+            attached = bool(found[-1]) and (not gap or min(gap) > " ")
+            move = moves[((state << KIND_BITS) + kind_of(text[span[0] : end])) * 2 + attached]
+            if move & STARTS:
+                found.append([])
+            elif move & STARTED:
+                found.append([found[-1].pop()])
+            found[-1].append(span)
+            state = move >> 2
+        return found
 
     def key(self, token: str) -> str:
         """The vocabulary's spelling of a token. It is never empty, and holds no white space."""
-        settings = self.settings
-        if not ORDINARY.fullmatch(token):
-            token = self._plain(token)
-        if not (settings.keep_digits or token.isalpha()):
-            token = NUMBER.sub("0", token)
-        if not settings.keep_case:
-            return token.lower()
-        return token.capitalize() if token in SPECIALS else token
+        return self.speller.key(token)
 
     def keys(self, tokens: Iterable[str]) -> list[str]:
-        """The key of each token. Most are plain letters, and need no call."""
-        if self.settings.keep_case:
-            return list(map(self.key, tokens))
-        respelt = (RESPELT if self.settings.language == "arabic" else SILENT).search
-        return [
-            token.lower()
-            if token.isalpha() and (token.isascii() or (is_normalized("NFKC", token) and not respelt(token)))
-            else self.key(token)
-            for token in tokens
-        ]
+        """The key of each token, far quicker than `key` in a loop."""
+        return self.speller.keys(tokens)
 
-    def _plain(self, token: str) -> str:
-        if not token.isascii():
-            # NFKC would turn an acute accent that stands for an apostrophe into a space and a mark.
-            token = _normalised("NFKC", token.replace("´", "'"))
-            if self.settings.language == "arabic":
-                token = ALEFS.sub("ا", token)
-        token, silenced = SILENT.subn("", token)
-        if silenced:
-            token = _normalised("NFC", token) or "-"  # tatweel alone is written as a dash
-        if token.isalpha():
-            return token
-        token = FANCY.sub(lambda match: PLAIN[match[0]], token)
-        return PENN.get(token.lower(), token)
+    def _must_cut(self, text: str) -> bool:
+        return self.rules.unspaced and not text.isascii() and bool(UNSPACED.search(text))
 
     def to_record(self) -> Record:
-        return {"version": VERSION, **dataclasses.asdict(self.settings)}
+        settings = {name: list(v) if isinstance(v, tuple) else v for name, v in asdict(self.settings).items()}
+        if self.version == 1:
+            return {"version": 1, **{name: settings[name] for name in FIRST_SETTINGS}}
+        return {"version": self.version, **settings, "rules": self.rules.to_record()}
 
     @classmethod
     def from_record(cls, record: Record) -> Self:
         check_version(record, VERSION, "The stored normaliser")
-        return cls(TextSettings(**{name: value for name, value in record.items() if name != "version"}))
+        given: Record = {name: tuple(v) if isinstance(v, list) else v for name, v in record.items()}
+        version, rules = given.pop("version"), given.pop("rules", None)
+        return cls(TextSettings(**given), Rules.from_record(rules) if version > 1 else None, version)

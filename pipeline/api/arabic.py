@@ -19,6 +19,7 @@ from ...tagging.arabic.projection.parallel import SentencePair, read_parallel, r
 from ...tagging.arabic.projection.projecting import project
 from ...tagging.arabic.segments import attach
 from ...tagging.arabic.settings import PRESETS, AnalyserSettings
+from ...tagging.arabic.spelling import SPLITTER
 from ...tagging.arabic.systems.analyser import Analyser, fit_analyser
 from ...tagging.arabic.systems.base import NER, ArabicTagger
 from ...tagging.arabic.systems.fitting import ArabicResources, fit_arabic
@@ -57,7 +58,7 @@ def train_arabic(
     check_destination(out, force)
     labelled = _labelled(train, column, analysis), _labelled(dev, column, dev_analysis) if dev else None
     resources = ArabicResources(
-        gazetteers=[list(read_gazetteer(source)) for source in gazetteers],
+        gazetteers=[list(read_gazetteer(source, SPLITTER)) for source in gazetteers],
         lists=Lists.load(lists) if lists else Lists(),
         lexicon=read_lexicon(lexicon) if lexicon else {},
         analyser=_analyser(analyser) if analyser else None,

@@ -8,6 +8,7 @@ from ...infra.errors import require
 from ...infra.messages import say
 from ...infra.storage.user_files import Location
 from ...tagging import settings as tagger_settings
+from ...tagging.features.encoder import normaliser_for
 from ...tagging.features.gazetteer import read_gazetteer
 from ...tagging.features.word_classes import read_brown_clusters
 from ...tagging.files.labelled import read_sentences
@@ -49,10 +50,11 @@ def train_tagger(
         {task: read_sentences(path, task, columns.get(task)) for task, path in files.items()}
         for files in (train, dev)
     ]
-    names = [name for source in gazetteers for name in read_gazetteer(source)]
     classes = read_brown_clusters(clusters) if clusters else None
     earlier = [_cascade_model(folder) for folder in cascade]
     table = vectors if vectors is None or isinstance(vectors, Vectors) else load(vectors)
+    normaliser = normaliser_for(table, labelled[0]) if gazetteers else None
+    names = [name for source in gazetteers for name in read_gazetteer(source, normaliser)]
     for task, sentences in labelled[0].items():
         words = [word for sentence in sentences for word in sentence.words]
         known = f", {(table.lookup.rows(words) >= 0).mean():.1%} with a vector" if table else ""

@@ -12,8 +12,11 @@ from typing import NamedTuple
 
 from ...data.text.normaliser import Normaliser
 from ...data.text.settings import TextSettings
+from ...infra.records import Record
 
-NORMALISER = Normaliser(TextSettings(language="arabic"))
+# Features and lists are keyed by version 1 in every model. A new model splits raw text by the latest.
+NORMALISER = Normaliser(TextSettings(language="arabic"), version=1)
+SPLITTER = Normaliser(NORMALISER.settings)
 CONFUSED = dict(zip("ىیکة", "ييكه", strict=True))
 ARABIC_LETTER = re.compile("[\u0621-\u064a]")
 ARTICLE = "ال"
@@ -97,6 +100,11 @@ def stems_in(words: Iterable[str]) -> dict[str, str]:
     """Map each folded word of a text to its stem, as judged by the text's own counts."""
     counts = Counter(map(fold, words))
     return {word: likeliest_reading(word, counts.__getitem__).rest for word in counts}
+
+
+def stored_splitter(record: Record) -> Normaliser:
+    """How a stored model splits raw text. The first release did not say."""
+    return Normaliser.from_record(record["normaliser"]) if "normaliser" in record else NORMALISER
 
 
 def tokens(text: str) -> list[str]:

@@ -55,10 +55,10 @@ class SentenceBatch:
         return result
 
     def keys(self, normaliser: Normaliser) -> list[str]:
-        return self.once(("keys", normaliser.settings), lambda: normaliser.keys(self.words))
+        return self.once(("keys", normaliser.speller), lambda: normaliser.keys(self.words))
 
     def spellings(self, normaliser: Normaliser) -> Strings:
-        return self.once(("spellings", normaliser.settings), lambda: Strings.of(self.keys(normaliser)))
+        return self.once(("spellings", normaliser.speller), lambda: Strings.of(self.keys(normaliser)))
 
     def column(self, name: str) -> tuple[list[str], Indices]:
         """Return the distinct tags of a column, and the index of each token's."""

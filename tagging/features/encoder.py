@@ -4,14 +4,17 @@ A discrete feature gives a code for each word or token. Its vocabulary holds the
 often enough. All features share one look-up table, in which row `i` stands for feature `i`'s unknown value.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
+from ...data.text.learning import learn_from_words
 from ...data.text.normaliser import Normaliser
 from ...vectors.arrays import Table
+from ...vectors.table import Vectors
+from ..sentence import Sentence
 from .batch import SentenceBatch
 from .codes import Codes, CodeTable, Indices, Strings
 from .gazetteer import find_names
@@ -74,6 +77,12 @@ class Encoder:
         for name in self.columns:
             tags, places = batch.column(name)
             yield Strings.of(tags).whole, places
+
+
+def normaliser_for(vectors: Vectors | None, train: Mapping[str, Sequence[Sentence]]) -> Normaliser:
+    """The vectors' own, so that words find their rows; or else one that suits the labelled sentences."""
+    sentences = (each.words for task in train.values() for each in task)
+    return (vectors and vectors.normaliser) or learn_from_words(sentences)
 
 
 def _spelling(name: str, batch: SentenceBatch, keys: Strings) -> Codes:

@@ -17,7 +17,7 @@ from ...infra.errors import InputError, require
 from ...infra.messages import say
 from ...vectors.table import Vectors
 from ..features.batch import SentenceBatch
-from ..features.encoder import Encoder
+from ..features.encoder import Encoder, normaliser_for
 from ..features.gazetteer import Name, index_names
 from ..features.word_classes import WordClasses, cluster_vectors, corpus_casing
 from ..features.word_vectors import ByteVectors
@@ -64,7 +64,7 @@ def fit(
     splits = {
         task: _split(task, sentences, (dev or {}).get(task), settings) for task, sentences in train.items()
     }
-    encoder = _encoder(settings, resources)
+    encoder = _encoder(settings, resources, normaliser_for(resources.vectors, train))
     require(
         not set(train) & set(encoder.columns), "--cascade", list(train), "a task cannot be its own feature"
     )
@@ -96,9 +96,8 @@ def _marked(sentence: Sentence) -> Sentence:
     )
 
 
-def _encoder(settings: TaggerSettings, resources: Resources) -> Encoder:
+def _encoder(settings: TaggerSettings, resources: Resources, normaliser: Normaliser) -> Encoder:
     vectors, classes = resources.vectors, [resources.clusters]
-    normaliser = (vectors and vectors.normaliser) or Normaliser()
     if vectors and "casing" in settings.features:
         classes.append(corpus_casing(vectors))
     if settings.clusters:

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 from typing import ClassVar
 from zlib import crc32
 
+from ....data.text.normaliser import Normaliser
 from ....infra.records import Record
 from ....vectors.table import Vectors
 from ...inference.model_files import ModelFiles
@@ -17,7 +18,7 @@ from ...sentence import Sentence
 from ..features.groups import Features
 from ..segments import COLUMNS, NOTHING, Segment, describe, stem_among
 from ..settings import AnalyserSettings
-from ..spelling import NORMALISER, fold, key, letters
+from ..spelling import SPLITTER, fold, key, letters, stored_splitter
 from ..treebanks.cuts import WHOLE, apply_cut, cut_of
 from ..treebanks.dependencies import add_syntax
 from ..treebanks.parser import Parser, train_parser
@@ -39,7 +40,7 @@ class Analyser:
     kind = "arabic-analyser"
     tasks: ClassVar[list[str]] = list(COLUMNS)
     needs: ClassVar[list[str]] = []
-    normaliser = NORMALISER
+    normaliser: Normaliser = SPLITTER
 
     def annotate(self, sentences: Sequence[Sentence]) -> None:
         tagged = [Sentence(each.words) for each in sentences]
@@ -135,6 +136,7 @@ def write(analyser: Analyser, files: ModelFiles) -> Record:
         "glosses": files.write_json("glosses", analyser.glosses),
         "parser": analyser.parser and files.write_bytes("parser", ".udpipe", analyser.parser.serialised),
         "training": analyser.training,
+        "normaliser": analyser.normaliser.to_record(),
     }
 
 
@@ -145,4 +147,5 @@ def read(record: Record, files: ModelFiles) -> Analyser:
         files.json(record["glosses"]),
         record["parser"] and Parser(files.path(record["parser"]).read_bytes()),
         record["training"],
+        stored_splitter(record),
     )

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
+from ....data.text.normaliser import Normaliser
 from ....infra.errors import SettingsError
 from ....infra.records import Record
 from ...features.codes import CodeTable
@@ -13,7 +14,7 @@ from ...sentence import Sentence
 from ..features.groups import Features
 from ..projection.lists import Lists
 from ..segments import is_analysed
-from ..spelling import NORMALISER
+from ..spelling import SPLITTER, stored_splitter
 
 NER = "ner"
 
@@ -25,7 +26,7 @@ class ArabicTagger:
     training: Record = field(default_factory=dict)
     tasks: ClassVar[list[str]] = [NER]
     needs: ClassVar[list[str]] = []
-    normaliser = NORMALISER
+    normaliser: Normaliser = field(default=SPLITTER, kw_only=True)
 
     def annotate(self, sentences: Sequence[Sentence]) -> None:
         for sentence in sentences:
@@ -64,6 +65,7 @@ def write_shared(tagger: ArabicTagger, files: ModelFiles) -> Record:
         "analysed": features.analysed,
         "analyser": tagger.analyser and files.write_tagger(tagger.analyser),
         "training": tagger.training,
+        "normaliser": tagger.normaliser.to_record(),
     }
 
 
@@ -79,4 +81,9 @@ def read_shared(record: Record, files: ModelFiles) -> dict[str, Any]:
         record["analysed"],
     )
     analyser = record["analyser"] and files.tagger(record["analyser"])
-    return {"features": features, "analyser": analyser, "training": record["training"]}
+    return {
+        "features": features,
+        "analyser": analyser,
+        "training": record["training"],
+        "normaliser": stored_splitter(record),
+    }

@@ -8,7 +8,7 @@ from ....infra.records import Record
 from ...inference.model_files import ModelFiles
 from ...schemes import iob2, iobes, spans_of
 from ...sentence import Sentence
-from ..spelling import fold
+from ..spelling import fold, stored_splitter
 from .base import NER, ArabicTagger
 
 
@@ -33,8 +33,14 @@ def fit_frequencies(train: Sequence[Sentence]) -> FrequencyTagger:
 
 
 def write(tagger: FrequencyTagger, files: ModelFiles) -> Record:
-    return {"tags": files.write_json("tags", tagger.tags), "training": tagger.training}
+    return {
+        "tags": files.write_json("tags", tagger.tags),
+        "training": tagger.training,
+        "normaliser": tagger.normaliser.to_record(),
+    }
 
 
 def read(record: Record, files: ModelFiles) -> FrequencyTagger:
-    return FrequencyTagger(tags=files.json(record["tags"]), training=record["training"])
+    return FrequencyTagger(
+        tags=files.json(record["tags"]), training=record["training"], normaliser=stored_splitter(record)
+    )

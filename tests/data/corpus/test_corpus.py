@@ -1,3 +1,4 @@
+import itertools
 import json
 from collections import Counter
 
@@ -152,9 +153,9 @@ def test_a_word_spelled_like_a_special_row(shop):
 @pytest.mark.parametrize("spaces", [" ", ""])
 def test_pieces_nest_and_spell_the_text(shop, spaces):
     lines = [
-        line.replace(" too.", "。").replace(" ", spaces) for line in shop.prose(400, letters="東京大阪山川")
+        line.replace(" too.", "。").replace(" ", spaces) for line in shop.prose(400, letters="가나다라마바")
     ]
-    shop.read("a.txt", "\n".join([*lines, "山川" * 3000]))
+    shop.read("a.txt", "\n".join([*lines, "마바" * 3000]))
     corpus = shop.corpus(unit="pieces", sizes=(12, 40, 120))
     pieces, ids = Pieces(corpus.pieces_model), all_ids(corpus)
     assert (corpus.sizes, corpus.words) == ((14, 42, 122), pieces.words)
@@ -258,3 +259,20 @@ def test_wrong_settings(kind, values):
 def test_a_word_list_as_editors_and_spreadsheets_save_it(tmp_path, name, text):
     (tmp_path / name).write_bytes(text.encode())
     assert read_word_list(str(tmp_path / name), Normaliser()) == ["the", ",", "café"]
+
+
+def japanese(space):
+    nouns = ["東京", "学校", "先生", "手紙", "電車", "図書館前", "公園"]
+    rows = itertools.permutations(nouns, 3)
+    return [space.join([a, "の", b, "から", c, "まで", "。"]) for a, b, c in rows]
+
+
+@pytest.mark.parametrize("space", ["", " "])
+def test_text_without_spaces_has_the_same_words_in_the_corpus_and_in_look_up(shop, space):
+    shop.read("a.txt", "\n".join(japanese(space)))
+    corpus = shop.corpus()
+    assert {"東京", "先生", "から"} < set(corpus.words)
+    assert ("図書館前" in corpus.words) == bool(space)  # the user's own segments stay whole
+    split = {" ".join(line[a:b] for a, b in corpus.normaliser.split(line)) for line in japanese("")}
+    spelled = b"".join(token_lines(shop.store, corpus.record)).decode().splitlines()
+    assert training(corpus) == spelled and set(spelled) < split
