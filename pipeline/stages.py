@@ -74,10 +74,11 @@ class Stages:
         if corpus is None and self.request.goal != "documents":
             origin = manifest.origin
             words = json.loads(self.store.fetch_verified(origin["words"]).read_bytes()) if origin else []
+            text = prepare.inherited_normaliser(origin, settings.text) if origin else settings.text
             corpus = prepare.make_corpus(
-                documents, settings.text, settings.dictionary, self.runner, words[UNKNOWN + 1 :]
+                documents, text, settings.dictionary, self.runner, words[UNKNOWN + 1 :]
             )
-            manifest.word_list = fingerprint(self._word_list())
+            manifest.word_list = fingerprint(self._word_list(corpus))
         names = documents["name"], corpus["name"] if corpus else None
         if names != (manifest.documents, manifest.corpus):
             self._drop_training("was trained on another corpus or dictionary")
@@ -178,15 +179,15 @@ class Stages:
         corpus = manifest.find_stage(self.store, "corpus")
         if not (corpus and self.request.inputs):  # without inputs, a job reads none of the user's files again
             return corpus
-        if listed := self._word_list():
+        if listed := self._word_list(corpus):
             first = Corpus(self.store, corpus).words[UNKNOWN + 1 :][: len(listed)]
             if first != listed or manifest.word_list not in (None, fingerprint(listed)):
                 return None
         return self._unless_outdated(corpus, prepare.RECIPE)
 
-    def _word_list(self) -> list[str]:
+    def _word_list(self, corpus: Record) -> list[str]:
         path = self.settings.dictionary.word_list
-        return read_word_list(path, Normaliser(self.settings.text)) if path else []
+        return read_word_list(path, Normaliser.from_record(corpus["normaliser"])) if path else []
 
     def _unless_outdated(self, stage: Record | None, recipe: int) -> Record | None:
         """`--force` does a stage again if this release would do it otherwise."""

@@ -56,12 +56,14 @@ def find_network(store: Store) -> Record:
         raise RunFolderError(f"{store.uri} has not finished training. Finish it before you continue from it.")
     if manifest.state == "failed" and not has_export(store, manifest):
         raise RunFolderError(f"{store.uri} failed, and exported no vectors. `wordbreed status` says why.")
-    unit = manifest.stage(store, "corpus")["report"]["unit"]  # the text may have called for pieces
+    corpus = manifest.stage(store, "corpus")
+    unit = corpus["report"]["unit"]  # the text may have called for pieces
     settings = manifest.training["settings"] | {"dictionary.unit": unit}
     return {
         "fingerprint": manifest.training["fingerprint"],
         "checkpoint": winners(last)[0]["file"],
         "corpus": manifest.corpus,
+        "normaliser": corpus["normaliser"],
         "settings": {key: value for key, value in settings.items() if key.startswith(INHERITED_SETTINGS)},
     }
 
@@ -76,5 +78,7 @@ def copy_network(network: Record, source: Store, target: Store, folder: str) -> 
             words.path.write_bytes(
                 encode(Corpus(source, source.record(network["corpus"], STAGE_FORMAT) or {}).words)
             )
-    shared = {key: network[key] for key in ("fingerprint", "settings")}
+    shared: Record = {
+        key: network[key] for key in ("fingerprint", "settings", "normaliser") if key in network
+    }
     return {**shared, "checkpoint": checkpoint.name, "words": words.name}
