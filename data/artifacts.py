@@ -18,12 +18,12 @@ Ids = NDArray[np.int32]
 Offsets = NDArray[np.int64]
 
 
-def save_table(store: Store, stem: str, *row_groups: pa.Table) -> str:
+def save_table(store: Store, stem: str, *row_groups: pa.Table, compression: str = "lz4") -> str:
     schema = row_groups[0].schema.with_metadata({"version": str(VERSION)})
     with (
         store.create(stem, ".parquet") as draft,
         pq.ParquetWriter(
-            draft.path, schema, compression="lz4", use_dictionary=False, write_statistics=False
+            draft.path, schema, compression=compression, use_dictionary=False, write_statistics=False
         ) as writer,
     ):
         for group in row_groups:

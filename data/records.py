@@ -44,6 +44,8 @@ class DocumentsReport(TypedDict):
     """By reason, as `skipped_files` is."""
     skipped_files: dict[str, int]
     templates_dropped: dict[str, int]
+    sentences_with_losses: NotRequired[int]
+    """How many lost a template from their middle."""
 
 
 class StageRecord(TypedDict):

@@ -27,6 +27,8 @@ def _documents(record: DocumentsRecord) -> list[str]:
     ]:
         if counts := sorted(counted.items(), key=lambda item: (-item[1], item[0]))[:10]:
             lines.append(f"  {title}: {', '.join(f'{name} ({count:,})' for name, count in counts)}{hint}")
+    if losses := report.get("sentences_with_losses"):
+        lines.append(f"  Sentences that lost a template from their middle: {losses:,}")
     return lines
 
 

@@ -15,7 +15,7 @@ from ...infra.running.runner import Task
 from ...infra.storage.store import Store
 from ..artifacts import load_parts, load_table, save_table
 from ..documents.duplicates import kept_rows
-from ..documents.extraction import WHOLE
+from ..documents.parts import WHOLE
 from ..records import DocumentsRecord, Part
 
 LEAST_BYTES = 2_000

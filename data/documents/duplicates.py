@@ -11,7 +11,7 @@ from ...infra.running.runner import Task
 from ...infra.storage.store import Store
 from ..artifacts import load_table, save_table
 from ..records import Part
-from .extraction import CONTINUES
+from .parts import CONTINUES
 
 ROWS_PER_UNIT = 4_000_000
 

@@ -16,7 +16,7 @@ from ..sources.detection import EMPTY, INDEX, NOTES, SKIPPED
 from ..sources.finding import find_files, is_url, select
 from ..sources.input_file import File
 
-RECIPE = 2  # raised when the same inputs and settings give other documents
+RECIPE = 3  # raised when the same inputs and settings give other documents
 RANGE_BYTES = {"": 32 << 20, "bz2": 8 << 20}
 BATCH_BYTES = 8 << 20
 BATCH_FILES = 2_000

@@ -1,4 +1,4 @@
-"""The documents stage: download, extract, then mark duplicates.
+"""The documents stage: download, extract, expand templates, then mark duplicates.
 
 Its record holds the report, and names a list of the parts. Duplicates stay in the parts, and are left
 out when those are read.
@@ -18,6 +18,7 @@ from ..report import STAGE_FORMAT
 from ..sources.detection import INDEX, NOTES, SKIPPED
 from .duplicates import ROWS_PER_UNIT, find_duplicates, kept_rows
 from .extraction import extract
+from .finishing import finish, gather_definitions
 from .read_plan import RECIPE, DocumentPlan, Source, read_tasks, surveyed
 
 TEMPLATES_REPORTED = 20
@@ -43,11 +44,13 @@ def _make(plan: DocumentPlan, runner: Runner, folder: str, name: str) -> Documen
     plain = dataclasses.replace(settings, weights={}, tokenised=False, wrapped=False)
     for index, source in enumerate(sources):
         for job in read_tasks(source, settings):
-            args = (f"{folder}/{len(units):05}", job, plain, source.wrapped)
+            args = (folder, f"{len(units):05}", job, plain, source.wrapped)
             unit = f"{folder}/scratch/extract-{len(units):05}"
             units.append(Unit(unit, extract, args, job.bytes, patience=job.bytes / SLOWEST_BYTES_A_SECOND))
             owners.append(index)
-    results = list(zip(owners, runner.run("Reading documents", units), strict=True))
+    results = list(
+        zip(owners, _finished(runner.run("Reading documents", units), runner, folder), strict=True)
+    )
     written: list[tuple[int, PartFiles]] = [
         (owner, part) for owner, result in results for part in result["parts"]
     ]
@@ -55,7 +58,8 @@ def _make(plan: DocumentPlan, runner: Runner, folder: str, name: str) -> Documen
     _require_text(sources, results)
 
     found = _mark_duplicates(parts, runner, folder) if settings.deduplicate else []
-    dropped, templates = (_total(results, key) for key in ("dropped", "templates"))
+    dropped, templates, languages = (_total(results, key) for key in ("dropped", "templates", "languages"))
+    language, declared = max(sorted(languages.items()), key=lambda item: item[1], default=("", 0))
     skipped = [each for source in sources for each in source.passed_over]
     skipped += [(e.file.name, e.format) for source in sources for e in source.entries if e.format in SKIPPED]
     skipped += _skipped(results)
@@ -69,6 +73,7 @@ def _make(plan: DocumentPlan, runner: Runner, folder: str, name: str) -> Documen
         "parts": save_list(store, f"{folder}/parts", parts),
         "skipped": save_list(store, f"{folder}/skipped", [{"name": n, "reason": r} for n, r in skipped]),
         "sources": [{"name": s.name, "weight": s.weight, "tokenised": s.tokenised} for s in sources],
+        "language": language if 2 * declared > sum(part["documents"] for part in parts) else "",
         "report": {
             "bytes_in": sum(int(unit.weight) for unit in units),
             "documents_in": read,
@@ -77,8 +82,33 @@ def _make(plan: DocumentPlan, runner: Runner, folder: str, name: str) -> Documen
             "dropped": +dropped,
             "skipped_files": Counter(reason for _, reason in skipped),
             "templates_dropped": dict(templates.most_common(TEMPLATES_REPORTED)),
+            "sentences_with_losses": sum(result.get("losses", 0) for _, result in results),
         },
     }
+
+
+def _finished(results: list[Record], runner: Runner, folder: str) -> list[Record]:
+    """The units' results, with their drafts made into parts."""
+    called, defined = ([result[key] for result in results if result[key]] for key in ("called", "defined"))
+    definitions = None
+    if called and defined:
+        stem = f"{folder}/scratch/definitions"
+        [gathered] = runner.run(
+            "Gathering templates", [Unit(stem, gather_definitions, (stem, called, defined))]
+        )
+        definitions = gathered["file"]
+    units = {
+        at: Unit(f"{folder}/scratch/finish-{at:05}", finish, (result["parts"], result["wikis"], definitions))
+        for at, result in enumerate(results)
+        if result["wikis"]
+    }
+    done = runner.run("Expanding templates", list(units.values())) if units else []
+    for at, second in zip(units, done, strict=True):
+        counts: Record = {
+            key: Counter(results[at][key]) + Counter(second[key]) for key in ("dropped", "templates")
+        }
+        results[at] = {**results[at], **second, **counts}
+    return results
 
 
 def _downloaded(source: Source, plan: DocumentPlan, store: Store, folder: str) -> Source:

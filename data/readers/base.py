@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ..settings import ExtractSettings
+from ..wikitext.cleaner import Cleaner, Wiki
+from ..wikitext.expansion import unknown_names
 
 RECORD_LIMIT = 128 << 20  # Wikipedia allows a page 2 MB
 PIECE_CHARACTERS = 1 << 20
@@ -19,11 +21,20 @@ class Document(NamedTuple):
     """It is a piece of a very long document, and more follows."""
 
 
+class Page(NamedTuple):
+    """A wiki's article, scanned. It becomes a document once all the wiki's templates have been read."""
+
+    scanned: bytes
+    title: str
+    id: str
+    wiki: str
+
+
 class Lines(list[str]):
     """Whole documents with no title or id. Each is stripped, and has 1 to `PIECE_CHARACTERS`."""
 
 
-Found = Document | Lines
+Found = Document | Lines | Page
 # From a reader that is busy but has no text yet, so that its unit can report, or stop.
 PULSE = Document("", continues=True)
 
@@ -34,6 +45,12 @@ class Tally:
     templates: Counter[str] = field(default_factory=Counter)
     skipped_files: list[tuple[str, str]] = field(default_factory=list)
     """The name of each file that was passed over, and why."""
+    languages: Counter[str] = field(default_factory=Counter)
+    """How many documents are declared to be in each."""
+    wikis: dict[str, Wiki] = field(default_factory=dict)
+    called: set[tuple[str, str]] = field(default_factory=set)
+    """The unknown templates in sentences, as `definitions` are, by wiki and name."""
+    definitions: dict[tuple[str, str], str] = field(default_factory=dict)
 
 
 @dataclass
@@ -48,6 +65,19 @@ class Stream:
     """For a later range: the file's blocks from its start, where a header is."""
     holds_the_end: Callable[[], bool] = lambda: True
     """Once the blocks are read: whether they ran to the end of the file."""
+
+
+class PageScanner:
+    """Makes the pages of one wiki, and notes what their second step will need."""
+
+    def __init__(self, name: str, wiki: Wiki, tally: Tally) -> None:
+        self._name, self._tally, self._cleaner = name, tally, Cleaner(wiki, dropped=tally.templates)
+        tally.wikis[name] = wiki
+
+    def page(self, wikitext: bytes, title: str, number: str) -> Page:
+        scanned = self._cleaner.scan(wikitext)
+        self._tally.called.update((self._name, name) for name in unknown_names(scanned))
+        return Page(scanned, title, number, self._name)
 
 
 class Malformed(Exception):

@@ -1,4 +1,4 @@
-"""MediaWiki dumps of any schema and language: the latest revision of each article, cleaned."""
+"""MediaWiki dumps of any schema and language: the latest revision of each article, and the templates."""
 
 import re
 from collections.abc import Iterator
@@ -11,11 +11,14 @@ from xml.etree.ElementTree import Element
 import numpy as np
 import pyarrow as pa
 
-from ..wikitext.cleaner import Cleaner
-from .base import Document, Malformed, Stream, records
+from ..wikitext.cleaner import Wiki
+from ..wikitext.definitions import definition_of, name_of
+from .base import Found, Malformed, PageScanner, Stream, records
 from .wikiextractor import expand_templates
 from .xml_records import declaration, parse_element, unescape
 
+TEMPLATES = "10"
+LANGUAGE = re.compile(rb'xml:lang="([A-Za-z-]{2,20})"')
 REDIRECT = re.compile(r"\s*#redirect\b", re.IGNORECASE)
 # Old schemas have no <redirect>, and each language has its own word for it.
 OLD_REDIRECT = re.compile(r"\s*#[^\W\d]+\s*:?\s*\[\[[^\n]*\s*(?:$|\[\[|\{\{)")
@@ -24,8 +27,9 @@ OLD_REDIRECT = re.compile(r"\s*#[^\W\d]+\s*:?\s*\[\[[^\n]*\s*(?:$|\[\[|\{\{)")
 @dataclass(frozen=True)
 class Site:
     header: bytes
-    namespaces: dict[str, int]
-    """By their names in lower case."""
+    name: str
+    """The same for each file of a dump in several."""
+    wiki: Wiki
 
 
 class Article(NamedTuple):
@@ -34,7 +38,7 @@ class Article(NamedTuple):
     id: str
 
 
-def read_dump(stream: Stream) -> Iterator[Document]:
+def read_dump(stream: Stream) -> Iterator[Found]:
     pages = records(stream.blocks, b"</page>", "a page")
     first = next(records(stream.file_start(), b"<page>", "the header") if stream.file_start else pages)
     site = _site(first[1].partition(b"<page>")[0])
@@ -45,19 +49,22 @@ def read_dump(stream: Stream) -> Iterator[Document]:
             site.header, ((xml, a.id if a else None) for xml, a in articles), stream.tally
         )
         return
-    cleaner = Cleaner(site.namespaces, stream.tally.templates)
+    scanner = PageScanner(site.name, site.wiki, stream.tally)
     for line, record in pages:
         if article := _article(line, record, site, stream):
-            yield Document(cleaner.clean_utf8(article.wikitext), article.title, article.id)
+            yield scanner.page(*article)
 
 
 def _site(header: bytes) -> Site:
     start, end = header.find(b"<siteinfo"), header.find(b"</siteinfo>")
+    language = declared[1].decode() if (declared := LANGUAGE.search(header)) else ""
     if start < 0 or end < 0:
-        return Site(header, {})
+        return Site(header, f"{language} wiki", Wiki({}, language))
     info = parse_element(header[: end + len(b"</siteinfo>")], start, declaration(header), 1)
     keys = {name.text.lower(): name.get("key", "") for name in info.iter("namespace") if name.text}
-    return Site(header, {name: int(key) for name, key in keys.items() if re.fullmatch(r"-?\d{1,9}", key)})
+    namespaces = {name: int(key) for name, key in keys.items() if re.fullmatch(r"-?\d{1,9}", key)}
+    name = info.findtext("dbname") or info.findtext("sitename")
+    return Site(header, f"{language} {name}", Wiki(namespaces, language))
 
 
 def _pages(found: Iterator[tuple[int, bytes]], stream: Stream) -> Iterator[tuple[int, bytes]]:
@@ -99,8 +106,11 @@ def _article(line: int, record: bytes, site: Site, stream: Stream) -> Article | 
     title, namespace = page.findtext("title", ""), page.findtext("ns")
     prefix, colon, _ = title.lower().partition(":")
     opening = wikitext[:1000].decode(errors="ignore")
-    if namespace.strip() != "0" if namespace else colon and prefix in site.namespaces:
+    if namespace.strip() != "0" if namespace else colon and prefix in site.wiki.namespaces:
         reason = "other namespace"
+        is_template = (namespace or str(site.wiki.namespaces[prefix])).strip() == TEMPLATES
+        if is_template and (definition := definition_of(wikitext.decode())) is not None:
+            stream.tally.definitions[site.name, name_of(title.partition(":")[2])] = definition
     elif page.find("redirect") is not None or (REDIRECT if namespace else OLD_REDIRECT).match(opening):
         reason = "redirect"
     elif (page.findall("revision") or [page])[-1].findtext("model", "wikitext") != "wikitext":
@@ -108,6 +118,7 @@ def _article(line: int, record: bytes, site: Site, stream: Stream) -> Article | 
     elif not wikitext or wikitext.isspace():
         reason = "no text"
     else:
+        stream.tally.languages[site.wiki.language] += 1
         return Article(wikitext, title, page.findtext("id", ""))
     stream.tally.dropped[reason] += 1
     return None

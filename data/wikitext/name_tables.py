@@ -10,7 +10,7 @@ from ...infra.jit import Bytes, compiled, helper, signed
 Table = NDArray[np.int64]
 
 LONGEST_NAME = 80
-SLOTS = 1024
+SLOTS = 2048
 
 
 @compiled

@@ -2,7 +2,7 @@
 
 Text is copied as it is read. Whatever opens (a template, a table, a link) is pushed with the length of
 the output, and dropping it when it closes is just cutting the output back. So what never closes loses
-no text. Inline templates stay in the output between control bytes, for `templates.py` to expand.
+no text. Templates in a sentence stay in the output between control bytes, for `expansion.py`.
 """
 
 from typing import Any
@@ -13,16 +13,18 @@ from ...infra.jit import Bytes, compiled, helper, signed, sources_of
 from .name_tables import LONGEST_NAME, Table, look_up, slot_of
 
 SLACK = 16  # the text ends with this many line feeds, so that looking a little ahead is safe
-TEMPLATE_START, TEMPLATE_END, ARGUMENT = 1, 2, 3
-DEEPEST_INLINE = 40
+TEMPLATE_START, TEMPLATE_END, ARGUMENT, HOLE = 1, 2, 3, 4
+DEEPEST_INLINE, LONGEST_UNKNOWN = 40, 1500
+# What a template's name shows it to be.
+INLINE, NOTE = 1, 2
 # What a tag does.
 STRIPPED, SPACED, BLOCK, TABLE_TAG, DROPPED, VERBATIM, FORMULA = range(1, 8)
 # What a link's prefix or suffix shows it to be.
 HIDDEN_NAMESPACE, MEDIA_SUFFIX = 1, 2
-# What is on the stack. A row of it: kind, length of the output, length of the list of dropped templates.
+# What is on the stack. A row of it: kind, and the lengths of the output, the dropped names and the input.
 NOTHING, TEMPLATE, TABLE, ROW, WEB_LINK, TARGET, LABEL, HIDDEN_LINK = range(8)
 
-LF, SPACE, BANG, QUOTE, CLOSE_PAREN, COMMA, DASH, DOT, SLASH = b"\n !'),-./"
+LF, SPACE, BANG, QUOTE, OPEN_PAREN, CLOSE_PAREN, COMMA, DASH, DOT, SLASH = b"\n !'(),-./"
 COLON, LESS, EQUALS, GREATER = b":<=>"
 OPEN_BRACKET, CLOSE_BRACKET, OPEN_BRACE, BAR, CLOSE_BRACE = b"[]{|}"
 SPECIAL = np.zeros(256, np.bool_)
@@ -108,7 +110,7 @@ def _tag(
 def _is_hidden(out: Bytes, start: int, size: int, prefixes: Table, labelled: bool, alone: bool) -> bool:
     """Whether a link's target is a file, a category or, if it has no label, another wiki's page.
 
-    `alone`: the link is a line of its own, where any prefix is a namespace, even one the header lacks.
+    `alone`: the link is outside any sentence, where any prefix is a namespace, even one the header lacks.
     """
     colon, language = start, True
     while colon < min(size, start + LONGEST_NAME) and out[colon] != COLON:
@@ -134,27 +136,67 @@ def _is_hidden(out: Bytes, start: int, size: int, prefixes: Table, labelled: boo
 
 
 @helper
-def _web_link(text: Bytes, at: int) -> int:
-    """Where the address after `[` ends, or 0 if there is none."""
+def _web_link(text: Bytes, at: int, in_template: bool) -> int:
+    """Where the address after `[` ends, or 0 if there is none. It may hold bars if a label follows."""
     place: int = at + 1
     while place < at + 7 and _is_letter(text[place]):
         place += 1
     place += signed(text[place] == COLON)
     if text[place] != SLASH or text[place + 1] != SLASH:
         return 0
-    while (text[place] > SPACE and not SPECIAL[text[place]]) or text[place] == EQUALS or text[place] == QUOTE:
+    bar = signed(0)
+    while (text[place] > SPACE and not SPECIAL[text[place]]) or text[place] in (EQUALS, QUOTE, BAR):
+        bar = place if text[place] == BAR and not bar else bar
         place += 1
-    return place
+    return bar if bar and (in_template or text[place] != SPACE) else place
 
 
 @helper
-def _template_name(out: Bytes, start: int, size: int, inline: Table) -> tuple[int, bool]:
-    """Where the name ends, and whether it or its family (`lang-` of `lang-fr`) is inline."""
-    end, found = start, False
-    while end < min(size, start + LONGEST_NAME) and out[end] > ARGUMENT and out[end] != COLON:
+def _template_name(out: Bytes, start: int, size: int, inline: Table) -> tuple[int, int]:
+    """Where the name ends, and what it or its family (`lang-` of `lang-fr`) is known as, or 0."""
+    end, family = start, signed(0)
+    while end < min(size, start + LONGEST_NAME) and out[end] > HOLE and out[end] != COLON:
         end += 1
-        found |= out[end - 1] == DASH and look_up(inline, out, start, end) > 0
-    return end, found or look_up(inline, out, start, end) > 0
+        if out[end - 1] == DASH and not family and end > start + 1:
+            family = look_up(inline, out, start, end)
+    return end, look_up(inline, out, start, end) or family
+
+
+@helper
+def _text_follows(text: Bytes, at: int) -> bool:
+    following = text[at + (text[at] == SPACE)]
+    return bool(following > SPACE and following not in (OPEN_BRACE, LESS, BAR))
+
+
+@helper
+def _ends_line(text: Bytes, at: int) -> bool:
+    """Whether nothing but another link follows."""
+    return bool(text[at] == LF or (text[at] == OPEN_BRACKET and text[at + 1] == OPEN_BRACKET))
+
+
+@helper
+def _follows_sentence(out: Bytes, size: int) -> bool:
+    wide_stop = out[size - 3] == 0xE3 and out[size - 2] == 0x80 and out[size - 1] == 0x82
+    return bool(out[size - 1] in (LF, DOT) or wide_stop)
+
+
+@helper
+def _apostrophe(text: Bytes, at: int) -> tuple[int, int]:
+    """In the line around `at`, the run of three quotes that starts with an apostrophe, or 0; and its end.
+
+    MediaWiki reads one so if the marks of italics and of bold are both odd, best after a one-letter word.
+    """
+    while text[at - 1] != LF:
+        at -= 1
+    italics = bolds = best = rank = signed(0)
+    while text[at] != LF:
+        count = _run(text, at) if text[at] == QUOTE else 1
+        italics, bolds = italics + (count == 2 or count > 4), bolds + (count > 2)
+        own = 1 if text[at - 1] <= SPACE else 3 if text[at - 2] <= SPACE else 2
+        if count == 3 and own > rank:
+            best, rank = at, own
+        at += count
+    return best if italics & bolds & 1 else 0, at
 
 
 @helper
@@ -172,6 +214,7 @@ def _scan(
     end, at, size, named = len(text) - SLACK, signed(0), signed(8), signed(0)
     depth = templates = tables = signed(0)
     level = heading_start = heading_end = heading_level = signed(0)
+    line_start = line_end = apostrophe = signed(0)
     prose = fresh = False  # the line is neither an item nor a heading; it has no text yet
     out[7], stack[0, 0] = LF, NOTHING
     while at <= end:
@@ -219,7 +262,7 @@ def _scan(
                 out[size] = SPACE  # a paragraph that was wrapped
                 size += 1
                 continue
-            size, fresh, prose = _new_line(out, size), True, True
+            size, fresh, prose, line_start = _new_line(out, size), True, True, at
             if level:
                 heading_end, heading_level, level = size if heading_start and not depth else 0, level, 0
         elif byte == OPEN_BRACE and following == OPEN_BRACE:
@@ -235,7 +278,7 @@ def _scan(
             at += 2
             if top >= TARGET:
                 start = stack[depth, 1]
-                alone = prose and out[start - 1] == LF and text[at] == LF
+                alone = prose and _ends_line(text, at) and _follows_sentence(out, start)
                 if top == TARGET and _is_hidden(out, start, size, prefixes, False, alone):
                     top = HIDDEN_LINK
                 size, depth, dropped = start if top == HIDDEN_LINK else size, depth - 1, top == HIDDEN_LINK
@@ -244,14 +287,16 @@ def _scan(
             at, size, stack[depth, 0] = at + 1, stack[depth, 1], HIDDEN_LINK if hidden else LABEL
         elif byte == BAR and top == HIDDEN_LINK:
             at, size = at + 1, stack[depth, 1]  # should it never close, only its caption stays
-        elif byte == OPEN_BRACKET and _web_link(text, at):
-            at, opens = _web_link(text, at), WEB_LINK
+        elif byte == OPEN_BRACKET and _web_link(text, at, top == TEMPLATE):
+            at, opens = _web_link(text, at, top == TEMPLATE), WEB_LINK
             at += text[at] == SPACE
             at += text[at] == BAR  # as if it were a link within the wiki
         elif byte == QUOTE and following == QUOTE:
             count = _run(text, at)
+            if count == 3 and at > line_end:
+                apostrophe, line_end = _apostrophe(text, at)
             out[size] = QUOTE
-            at, size = at + count, size + (count == 4)
+            at, size = at + count, size + (count == 4 or at == apostrophe)
         elif byte == EQUALS and level and (following == EQUALS or (following <= SPACE and not templates)):
             at += _run(text, at)
         elif byte == LESS:
@@ -266,7 +311,7 @@ def _scan(
 
         if opens:
             depth += 1
-            stack[depth, 0], stack[depth, 1] = opens, size
+            stack[depth, 0], stack[depth, 1], stack[depth, 3] = opens, size, at
             stack[depth, 2] = -1 if opens == TARGET and text[at - 1] == COLON else named
             templates, tables = templates + (opens == TEMPLATE), tables + (opens == TABLE)
             out[size] = TEMPLATE_START
@@ -277,9 +322,13 @@ def _scan(
                 top, depth = stack[depth, 0], depth - 1
                 templates, tables = templates - (top == TEMPLATE), tables - (top == TABLE)
             start = stack[depth + 1, 1]
-            stop, kept = (
-                _template_name(out, start + 1, size, inline) if closes == TEMPLATE else (start, False)
-            )
+            stop, known = _template_name(out, start + 1, size, inline) if closes == TEMPLATE else (start, 0)
+            kept = known == INLINE
+            if not known and stop > start + 1 and out[start + 1] != OPEN_BRACE:
+                whole = stack[depth + 1, 3] > line_start and size - start < LONGEST_UNKNOWN
+                kept = out[start - 1] != LF or (whole and _text_follows(text, at))
+                if kept and not whole:  # its name alone is left, so that it counts as lost
+                    kept, size = stop - start < LONGEST_NAME, stop
             if kept and templates < DEEPEST_INLINE:
                 out[size] = TEMPLATE_END
                 size += 1
@@ -292,7 +341,8 @@ def _scan(
             names[named] = LF
             size, named, dropped = start, named + 1, True
         if dropped and at < end:  # mend the gap
-            fresh = out[size - 1] == LF
+            fresh, out[size] = out[size - 1] == LF, HOLE
+            size += out[size - 1] == OPEN_PAREN
             if text[at] in (DOT, COMMA, CLOSE_PAREN) and not _is_letter(text[at + 1]):
                 at += fresh
                 size -= out[size - 1] == SPACE and (not depth or size > stack[depth, 1])

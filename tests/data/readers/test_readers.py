@@ -15,6 +15,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from wordbreed.data.documents.read_plan import plan_documents
+from wordbreed.data.report import describe
 from wordbreed.data.settings import ExtractSettings
 from wordbreed.data.sources.bzip2 import bzip2_range
 from wordbreed.data.sources.streams import Share
@@ -211,6 +212,24 @@ def test_wikiextractor_expands_the_dumps_own_templates(shop):
     ]
     assert shop.read("d.xml", shop.dump(pages), engine="wikiextractor") == ["Bo is a tame otter & more."]
     assert shop.report["dropped"] == {"other namespace": 1}
+
+
+def test_templates_are_found_in_any_range_or_file_of_their_own_wiki(shop, small_units):
+    texts = shop.prose(200)
+    pages = [
+        shop.page(str(at), f"Ein {{{{Tier|{at}}}}} {{{{Fort}}}} hier. {text}")
+        for at, text in enumerate(texts)
+    ]
+    pages.append(shop.page("Vorlage:Tier", "{{Zahm}} Otter {{{1}}}", "<ns>10</ns>"))
+    second = [shop.page("Vorlage:Zahm", "zahmer", "<ns>10</ns>"), shop.page("Z", "Ende.")]
+    for name, own in (("1.xml", pages), ("2.xml", second)):
+        shop.write(f"de/{name}", shop.dump(own).replace("<mediawiki ", '<mediawiki xml:lang="de" '))
+    other = shop.write("other.xml", shop.dump([shop.page("A", "A {{Tier|tame}} one.")]))
+    expected = [f"Ein zahmer Otter {at} hier. {text}" for at, text in enumerate(texts)]
+    assert shop.documents(shop.folder / "in/de", other) == [*expected, "Ende.", "A tame one."]
+    assert (shop.record["language"], shop.report["templates_dropped"]) == ("de", {"fort": 200})
+    assert "lost a template from their middle: 200" in "".join(describe(shop.record, None))
+    assert not any("scratch" in name for name in shop.store.names())
 
 
 def test_rcv1_in_folders_zips_and_a_tar(shop):

@@ -3,12 +3,13 @@ import re
 
 import pytest
 
-from wordbreed.data.wikitext.cleaner import Cleaner
+from wordbreed.data.wikitext.cleaner import Cleaner, Wiki
+from wordbreed.data.wikitext.definitions import definition_of
 
 
 @pytest.fixture(scope="module")
 def clean():
-    cleaner = Cleaner({"datei": 6, "kategorie": 14, "κατηγορία": 14, "diskussion": 1})
+    cleaner = Cleaner(Wiki({"datei": 6, "kategorie": 14, "κατηγορία": 14, "diskussion": 1}))
     cleaner.clean("")  # compiles the scanner, outside any test's time limit
     return cleaner.clean
 
@@ -54,6 +55,23 @@ def clean():
         ),
         ("A line that\nwas wrapped.\nAnother.", "A line that was wrapped.\nAnother."),
         ("Never {{closed\n| a = b\nbut [[kept]].<ref>So", "Never closed\nbut kept.So"),
+        ("The ''Heron'''s mast.\n'''Big''' l'''eau''.", "The Heron's mast.\nBig l'eau."),
+        ("See [http://a.example/?b=|1|&c the guide], [http://a.example|it].", "See the guide, it."),
+        ("河边。[[分类:镇]][[别名:港]]\n[[Orbit:A]] is.", "河边。\nOrbit:A is."),
+        ("-{zh-hant:電腦; zh-hans:计算机}-联-{}-邦-{H|zh-cn:甲;}--{Unix}-", "计算机联邦Unix"),
+        (
+            "橋（{{IPA|a}}、{{lang|en|B}}）は「{{IPA|b}}」と「{{audio|c}}」方({{efn|d}})だ",
+            "橋（B）は「b」と方だ",
+        ),
+        ("Le {{date|1er|avril|2001}}, {{date|4 May 1999|dmy}}.", "Le 1er avril 2001, 4 May 1999."),
+        ("À {{unité|892|km|2}} du XIX{{e}} ou {{s-|XIV}}.", "À 892 km² du XIXe ou XIVe siècle."),
+        ("Its 12&nbsp;500 and 3&nbsp;km.", "Its 12\xa0500 and 3 km."),
+        # None of these is known by name.
+        ("Es {{medida|3|km}} del siglo{{blanco}}XVI y {{2e}}.", "Es 3 km del siglo XVI y 2e."),
+        ("Мост {{связь|Река (Ильма)|Ильма|de|Ilm}} и {{нем|de|Elm}}.", "Мост Ильма и Elm."),
+        ("橋は{{他言語|青葉川|en|Aoba}}に。{{強調|石}}の橋。{{脚注|林}}", "橋は青葉川に。石の橋。"),
+        ("Oud{{noot|Bos|1990}}, zie {{bron|Bos|p=3}}. {{twijfel|mei}} Zo.", "Oud, zie. Zo."),
+        ("{{Zie ook|Elm}}Elm ligt hier.\n{{getal|3}} huizen.", "Elm ligt hier.\n3 huizen."),
         ("A.&lt;ref&gt;Book&lt;/ref&gt; B.", "A. B."),
     ],
 )
@@ -61,8 +79,41 @@ def test_visible_text(clean, wikitext, expected):
     assert clean(wikitext) == expected
 
 
+@pytest.mark.parametrize(
+    ("page", "call", "expected"),
+    [
+        ("a tame {{{1}}}<noinclude>How to use it</noinclude>", "otter", "a tame otter"),
+        ("No<onlyinclude>[[{{{1}}}|{{{2|{{{1}}}}}}]]</onlyinclude>", "Elm|Ulme", "Ulme"),
+        ("{{{2}}}{{#if:{{{kind|}}}|&nbsp;({{{kind}}})}}[[Category:A]]", "x|Elm|kind=tree", "Elm (tree)"),
+        ("{{#switch:{{lc:{{{1}}}}}|a|b=early|c=late|#default=never}}", "B", "early"),
+        ("{{#ifeq:{{{1}}}|1|one|{{Other|{{{1}}}}}}}", "2", "2 more"),
+        ("#REDIRECT [[Template:other]]", "3", "3 more"),
+        ("{{#invoke:Pets|name}}", "otter", "otter"),
+        ("<sup>[''source?'']</sup>", "May", ""),
+        ("<div>{{{1}}}</div>", "A box", ""),
+        ("{{Pet|{{{1}}}}}{{Pet|{{{1}}}}}" * 20, "a" * 99, "a" * 99),
+    ],
+)
+def test_a_wikis_own_definitions(page, call, expected):
+    cleaner = Cleaner(Wiki(), {"Pet": definition_of(page), "Other": "{{{1}}} more"})
+    assert cleaner.clean(f"It is {{{{pet|{call}}}}} here.").split() == [
+        "It",
+        "is",
+        *expected.split(),
+        "here.",
+    ]
+
+
+def test_sentences_that_lose_a_template_from_their_middle_are_counted():
+    cleaner = Cleaner(Wiki())
+    cleaner.clean(
+        "{{Box}}\nIn {{A}} and {{B}} it is.{{fact}} No{{sfn|C}} loss. {{Stub}}\nAt {{D|\n|e=f}} too."
+    )
+    assert cleaner.losses == 2
+
+
 def test_dropped_templates_are_counted():
-    cleaner = Cleaner({})
+    cleaner = Cleaner(Wiki())
     cleaner.clean("{{Cite_web|{{inner}}}} {{cite web |a}} {{convert|1|m}} {{DEFAULTSORT:A}}")
     assert cleaner.dropped == {"cite web": 2, "defaultsort": 1}
 
@@ -86,11 +137,16 @@ def test_dropped_templates_are_counted():
         "=",
         "&a",
         "_A",
+        "-{",
+        "a{{b}}",
+        "（{{b|",
+        "''' ",
+        "[//a|",
     ],
 )
 @pytest.mark.timeout(10, func_only=True)  # quadratic time would take minutes
 def test_a_hostile_page_takes_linear_time(clean, unit):
-    assert clean("Start. " + unit * 1_000_000 + "\n\nThe end.").endswith("The end.")
+    assert clean("Start. " + unit * (2_000_000 // (len(unit) + 1)) + "\n\nThe end.").endswith("The end.")
 
 
 @pytest.mark.timeout(10, func_only=True)
@@ -98,20 +154,24 @@ def test_deep_inline_templates_take_linear_time(clean):
     assert clean("{{nowrap|a " * 500_000 + "}}" * 500_000 + " end").endswith("a end")
 
 
-def test_any_markup_gives_tidy_text(clean):
+def test_any_markup_gives_tidy_text():
+    cleaner = Cleaner(Wiki(), {"X": "{{#if:{{{1|}}}|({{{1}}})}}"})
     marks = """{{ }} {{{ [[ ]] [ ] | {| |} ! = == '' <ref> </ref> <ref/> <!-- --> <nowiki> </nowiki> <math> '
         </math> <table> </table> <br> <p> < > * : ( ) , . &amp; &#0; [http://a é 東 a Datei: de: {{convert|
+        -{ }- zh-hant: （ ） 、 __A__ {{x| {{quote| {{IPA| \x06
         {{frac| {{date| {{val| {{harvtxt| 1 ² 1= \x01 \x02 \x03 \x04"""
-    rng = random.Random(0)
+    rng, pieces = random.Random(0), [*marks.split(), *"\xa0\u3000", *" \n" * 6]
     for _ in range(20_000):
-        text = clean("".join(rng.choices([*marks.split(), *" \n" * 6], k=rng.randint(0, 30))))
+        scanned = cleaner.scan("".join(rng.choices(pieces, k=rng.randint(0, 30))).encode())
+        text = cleaner.finish(scanned)
+        assert text == cleaner.finish_lines(scanned.decode())  # the lines that it passes over need nothing
         assert not re.search(r"[\x00-\x09]|  |\n\n|^\s|\s$", text)
 
 
 def test_nested_markup_keeps_exactly_the_visible_words(clean):
     rng = random.Random(0)
     shown = ["[[a b|{}]]", "''{}''", "<small>{}</small>", "{{{{nowrap|{}}}}}", "{{{{lang|fr|{}}}}}"]
-    hidden = ["{{{{box|a={}|b}}}}", "[[Datei:a.png|mini|{}]]", "\n{{|\n| {}\n|}}\n"]
+    hidden = ["{{{{cite box|a={}|b}}}}", "[[Datei:a.png|mini|{}]]", "\n{{|\n| {}\n|}}\n"]
 
     def build(depth):
         if not depth or rng.random() < 0.2:
