@@ -1,6 +1,6 @@
 """How preparing a corpus scales: one part of enwiki against all ten, and one worker against two.
 
-    python benchmarks/corpus_scaling.py
+    python -m benchmarks.text.corpus_scaling
 
 Each row is a fresh process that goes from the files to the shards. Start-up (Ray, imports, compiled
 code) is spent on a small input first. Peak memory is the process's, so it is given for one worker.

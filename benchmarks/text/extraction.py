@@ -1,14 +1,16 @@
 """Dump to documents, against wikiextractor with templates off: speed, words kept and leftover markup.
 
-    python benchmarks/extraction.py [--copies 12] [--workers 2]
+    python -m benchmarks.text.extraction [--copies 12] [--workers 2]
 
 The sample dump's pages are repeated, and deduplication is off. Each side's start-up is measured on a
-small input and left out.
+small input and left out. With one worker the times are CPU seconds. The sides take three turns each, and
+the best counts.
 """
 
 import argparse
 import bz2
 import json
+import os
 import re
 import subprocess
 import sys
@@ -54,10 +56,11 @@ def wordbreed(dumps, runner):
     return make_documents(plan_documents(list(map(str, dumps)), ExtractSettings(deduplicate=False)), runner)
 
 
-def seconds(function, *args):
-    start = time.perf_counter()
+def seconds(workers, function, *args):
+    clock = (lambda: sum(os.times()[:4])) if workers == 1 else time.perf_counter
+    start = clock()
     function(*args)
-    return time.perf_counter() - start
+    return clock() - start
 
 
 def quality(folder, runner):
@@ -82,10 +85,14 @@ def main(copies, workers):
         write_dumps(folder, copies)
         megabytes = (folder / "dump.xml").stat().st_size / 1e6
         wordbreed([SAMPLE] * 2 * workers, runner)  # starts the workers, and loads the compiled code
-        start_up = seconds(wikiextractor, folder / "small.xml", workers)
+        start_up = seconds(workers, wikiextractor, folder / "small.xml", workers)
         rows = []
         for dump in (folder / "dump.xml", folder / "dump.xml.bz2"):
-            peer, ours = seconds(wikiextractor, dump, workers) - start_up, seconds(wordbreed, [dump], runner)
+            peer = ours = float("inf")
+            for _ in range(3):
+                peer = min(peer, seconds(workers, wikiextractor, dump, workers) - start_up)
+                ours = min(ours, seconds(workers, wordbreed, [dump], runner))
+                runner.store.delete(*runner.store.written("documents"))
             rows.append(
                 [dump.name, f"{megabytes / peer:.1f}", f"{megabytes / ours:.1f}", f"{peer / ours:.1f}x"]
             )

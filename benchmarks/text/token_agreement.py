@@ -1,6 +1,6 @@
 """Agreement of the tokeniser and the sentence splitter with the gold annotation of UD English EWT.
 
-    python benchmarks/token_agreement.py [dev|test|train] [--errors]
+    python -m benchmarks.text.token_agreement [dev|test|train] [--errors]
 
 A token counts when both its ends are right. EWT splits most hyphenated words and the Penn Treebank does
 not, so the first row cuts the tokens of both sides at hyphens.

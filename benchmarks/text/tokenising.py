@@ -1,6 +1,6 @@
 """Documents to shards, against a plain `re` and `Counter` pipeline and pyarrow's compute functions.
 
-    python benchmarks/tokenising.py [--parts 10]
+    python -m benchmarks.text.tokenising [--parts 10]
 
 Each side reads the same Parquet documents on one core, lowercases, folds numbers, tokenises, counts,
 takes the commonest 100,000 words and writes ids. The peers use a far simpler token pattern, count no

@@ -7,8 +7,12 @@ whose mark starts in it, wraps each as a stream of its own and decompresses that
 import io
 import re
 from collections.abc import Iterator
+from functools import cache
 from typing import IO
 
+import numpy as np
+
+from ...infra.jit import Bytes, compiled, signed
 from .streams import plain_range
 
 BLOCK_MARK, END_MARK = 0x314159265359, 0x177245385090
@@ -30,18 +34,31 @@ def _bits(data: bytes | bytearray, start: int, end: int) -> int:
     return (int.from_bytes(data[start // 8 : last]) >> (8 * last - end)) & ((1 << (end - start)) - 1)
 
 
+@compiled
+def _next_hint(data: Bytes, hints: Bytes, start: int, end: int) -> int:
+    """The first byte from `start` on whose next two are among `hints`, or `end`."""
+    for at in range(np.uint64(start), np.uint64(end)):
+        if hints[np.uint16(data[at + np.uint64(1)]) << 8 | data[at + np.uint64(2)]]:
+            return signed(at)
+    return end
+
+
+@cache
+def _hints(mark: int) -> Bytes:
+    """For each value of the two bytes after the one in which a mark starts: its bit there, plus 1."""
+    hints = np.zeros(1 << 16, np.uint8)
+    hints[[mark >> (24 + shift) & 0xFFFF for shift in range(8)]] = range(1, 9)
+    return hints
+
+
 def _find(data: bytearray, mark: int, start: int, end: int) -> list[int]:
     """The bits at which a mark starts, in the bytes from `start` up to `end`."""
-    found = []
-    for shift in range(8):
-        middle = (mark << (8 - shift)).to_bytes(7)[1:6]  # the bytes that the mark fills
-        at = data.find(middle, start + 1, end + 5)
-        while at >= 0:
-            bit = 8 * (at - 1) + shift
-            if bit + 48 <= 8 * len(data) and _bits(data, bit, bit + 48) == mark:
-                found.append(bit)
-            at = data.find(middle, at + 1, end + 5)
-    return sorted(found)
+    found, view, hints, end = [], np.frombuffer(data, np.uint8), _hints(mark), min(end, len(data) - 5)
+    while start < end and (at := _next_hint(view, hints, start, end)) < end:
+        bit, start = 8 * at + int(hints[data[at + 1] << 8 | data[at + 2]]) - 1, at + 1
+        if bit + 48 <= 8 * len(data) and _bits(data, bit, bit + 48) == mark:
+            found.append(bit)
+    return found
 
 
 def _stretches(file: IO[bytes], start: int, size: int) -> Iterator[tuple[int, bytes, int]]:

@@ -1,4 +1,4 @@
-"""Which lines of a scanned page still need work. Most are finished, and this spares Python those."""
+"""Which lines of a scanned page still need work. Most do not, and Python is spared those."""
 
 import numpy as np
 from numpy.typing import NDArray
