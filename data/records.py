@@ -75,6 +75,7 @@ class ShardRecord(TypedDict):
 
 class CorpusReport(TypedDict):
     unit: Literal["words", "pieces"]
+    language: NotRequired[str]
     tokens: int
     sentences: int
     distinct_words: int

@@ -39,10 +39,9 @@ def _corpus(record: CorpusRecord) -> list[str]:
         f"({report['sentences']:,} sentences, {report['distinct_words']:,} distinct words), "
         f"{report['held_out_tokens']:,} held out (from {report['held_out_documents']:,} documents)"
     ]
-    if rules := record["normaliser"].get("rules"):
-        known = rules["language"] != ANY
+    if language := report.get("language"):
         lines.append(
-            f"  Language: {rules['language'] if known else 'not recognised; text.language names one'}"
+            f"  Language: {'not recognised; text.language names one' if language == ANY else language}"
         )
     for size, coverage in zip(record["sizes"], report["coverage"], strict=True):
         lines.append(f"  Dictionary of {size - len(SPECIALS):,} {report['unit']} covers {coverage:.1%}")

@@ -177,6 +177,7 @@ def _make(
         "held_out": held["file"],
         "report": {
             "unit": settings.unit,
+            "language": normaliser.rules.language if normaliser.version > 1 else "",
             "tokens": tokens,
             "sentences": sum(shard["sentences"] for shard in shards),
             "distinct_words": sum(share["distinct"] for share in merged),
