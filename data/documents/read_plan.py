@@ -9,18 +9,20 @@ from pathlib import Path
 from ...infra.errors import InputError
 from ...infra.messages import redact
 from ...infra.records import fingerprint
+from ...infra.storage.compression import decompressed
 from ...infra.storage.store import Store
 from ..readers.dispatch import TERMINATORS, survey
 from ..settings import ExtractSettings
-from ..sources.detection import EMPTY, INDEX, NOTES, SKIPPED
+from ..sources.detection import EMPTY, INDEX, NOTES, SKIPPED, UNKNOWN
 from ..sources.finding import find_files, is_url, select
+from ..sources.foreign import what_is
 from ..sources.input_file import File
 
 RECIPE = 3  # raised when the same inputs and settings give other documents
 RANGE_BYTES = {"": 32 << 20, "bz2": 8 << 20}
 BATCH_BYTES = 8 << 20
 BATCH_FILES = 2_000
-FORMATS = "a MediaWiki dump, WikiExtractor output, Reuters NewsML or SGML, Parquet, JSON Lines or plain text"
+FORMATS = "a MediaWiki dump, WikiExtractor output, Reuters NewsML or SGML, Parquet, JSON or plain text"
 
 
 @dataclass(frozen=True)
@@ -114,7 +116,7 @@ def plan_documents(
             replace(found, weight=weight, tokenised=index in tokenised, wrapped=index in wrapped, url=url)
         )
     if all(entry.format in SKIPPED for source in sources for entry in source.entries):
-        raise InputError(f"{names[0]} is only the index of a dump. Give the dump itself.")
+        raise InputError(f"{names[0]} is only an index, or notes on a collection. Give the text itself.")
     return DocumentPlan(tuple(sources), extract)
 
 
@@ -153,8 +155,13 @@ def surveyed(
     if formats <= {EMPTY}:
         raise InputError(f"{name} is empty. Give {FORMATS}.")
     if formats.issubset(SKIPPED) and not (named and formats <= {INDEX, NOTES}):
+        found = ""
+        if odd := next((entry.file for entry in entries if entry.format == UNKNOWN), None):
+            with odd.open(store) as opened:
+                what = what_is(odd.name, decompressed(opened)[1])
+            found = f": {'it' if named else odd.name} is {what}"
         raise InputError(
-            f"{name} {'is not' if named else 'holds no file that is'} {FORMATS}. Convert it to one."
+            f"{name} {'is not' if named else 'holds no file that is'} {FORMATS}{found}. Convert it to one."
         )
     return tuple(entries)
 

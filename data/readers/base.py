@@ -88,6 +88,10 @@ class Malformed(Exception):
         self.line, self.cause = line, cause
 
 
+class NotText(Exception):
+    """A file turns out to hold no documents, for the reason given."""
+
+
 def records(blocks: Iterable[bytes], terminator: bytes, what: str) -> Iterator[tuple[int, bytes]]:
     """Each record with its terminator, then whatever is left, with the line on which each starts."""
     line, pending = 1, bytearray()

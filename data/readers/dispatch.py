@@ -27,16 +27,19 @@ from ..sources.detection import (
     is_named_as_other_data,
 )
 from ..sources.streams import SOURCE_LAYERS, Share, plain_range
-from .base import Found, Malformed, Stream, Tally
+from .base import Found, Malformed, NotText, Stream, Tally
+from .columnar import read_arrow, read_parquet
 from .dump import read_dump
-from .lines import read_doc_elements, read_json_lines, read_text
+from .json_records import read_json_lines, read_json_values
+from .lines import read_doc_elements, read_text
 from .news import read_newsml, read_reuters
-from .parquet import read_parquet
 
 READERS: dict[str, Callable[[Stream], Iterator[Found]]] = {
     "dump": read_dump,
     "doc": read_doc_elements,
     "json": read_json_lines,
+    "json values": read_json_values,
+    "arrow": read_arrow,
     "text": read_text,
     "newsml": read_newsml,
     "reuters": read_reuters,
@@ -161,7 +164,10 @@ class Reading:
                 with _seekable(file, blocks, direct) as table:
                     yield from read_parquet(table, self.settings.text_field)
             else:
-                yield from READERS[kind](Stream(blocks, self.settings, self.tally, self.wrapped))
+                try:
+                    yield from READERS[kind](Stream(blocks, self.settings, self.tally, self.wrapped))
+                except NotText as reason:
+                    self.tally.skipped_files.append((name, str(reason)))
 
     def range(
         self, name: str, file: IO[bytes], kind: str, bzip2: bool, span: tuple[int, int, int]

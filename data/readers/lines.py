@@ -1,16 +1,14 @@
-"""The formats made of lines: plain text, JSON Lines, and WikiExtractor's `<doc>` elements."""
+"""The formats made of lines: plain text, and WikiExtractor's `<doc>` elements."""
 
 import codecs
 import html
 import io
-import json
 import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
 from .base import PIECE_CHARACTERS, Document, Found, Lines, Malformed, Stream, cut_long, records
 
-JSON = json.JSONDecoder(strict=False)
 DOC = re.compile(r"[\s\ufeff]*<doc\b([^\n]*)>[ \t]*\n")
 ATTRIBUTE = re.compile(r'\b(id|title)="(.*?)"(?= \w+="|\s*$)')
 ESCAPE = re.compile(r"&(?:amp|lt|gt|quot);")
@@ -32,7 +30,7 @@ def decoded(stream: Stream) -> Iterator[str]:
         yield text
 
 
-def _utf8(stream: Stream) -> Iterator[bytes]:
+def utf8_blocks(stream: Stream) -> Iterator[bytes]:
     return (text.encode(errors="replace") for text in decoded(stream))
 
 
@@ -64,46 +62,12 @@ def _unwrapped(texts: Iterable[str]) -> Iterator[str]:
         yield re.sub(r"\s{2,}|\n", lambda gap: "\n" if gap[0].count("\n") > 1 else " ", body)
 
 
-def read_json_lines(stream: Stream) -> Iterator[Document]:
-    name = stream.settings.text_field
-    for line, data in records(_utf8(stream), b"\n", "a JSON record"):
-        data = data.removeprefix(codecs.BOM_UTF8)
-        if not data or data.isspace():
-            continue
-        try:
-            record = JSON.decode(data.decode())
-        except (ValueError, RecursionError) as error:
-            cause = f"the line is not JSON ({getattr(error, 'msg', 'too deep or too long a value')})"
-            raise Malformed(line, f"{cause}. Give one whole object a line; is the file cut off?") from error
-        if not isinstance(record, dict):
-            raise Malformed(line, "the line is not a JSON object. Give one object a line")
-        text = record[find_field(name, record, line)]
-        if not isinstance(text, str | None):
-            raise Malformed(line, f"the field {name!r} is not a string. Name another in extract.text_field")
-        if text and "revid" in record:  # WikiExtractor escapes even its JSON
-            text = _unescape(text)
-        yield Document(text or "", label(record.get("title")), label(record.get("id")))
-
-
-def find_field(name: str, fields: Iterable[str], line: int) -> str:
-    """The field called `name`, in any letter case."""
-    found = [name] if name in fields else [field for field in fields if field.lower() == name.lower()]
-    if len(found) != 1:
-        has = ", ".join(list(fields)[:12]) or "none"
-        raise Malformed(line, f"there is no field {name!r}. Set extract.text_field to one of its own ({has})")
-    return found[0]
-
-
-def label(value: object) -> str:
-    return "" if value is None else str(value)
-
-
-def _unescape(text: str) -> str:
+def unescaped(text: str) -> str:
     return ESCAPE.sub(lambda entity: html.unescape(entity[0]), text)
 
 
 def read_doc_elements(stream: Stream) -> Iterator[Document]:
-    for line, data in records(_utf8(stream), b"</doc>", "a <doc> element"):
+    for line, data in records(utf8_blocks(stream), b"</doc>", "a <doc> element"):
         record = data.decode()
         if not record.strip("\ufeff \t\n"):
             continue
@@ -112,8 +76,8 @@ def read_doc_elements(stream: Stream) -> Iterator[Document]:
             line += record.count("\n", 0, len(record) - len(record.lstrip()))
             raise Malformed(line, "a <doc> element is not whole. Is the file cut off?")
         attributes = dict(ATTRIBUTE.findall(opening[1][:2000]))
-        title = _unescape(attributes.get("title", ""))
-        lines = [_unescape(text) for text in map(str.strip, record[opening.end() : -6].split("\n")) if text]
+        title = unescaped(attributes.get("title", ""))
+        lines = [unescaped(text) for text in map(str.strip, record[opening.end() : -6].split("\n")) if text]
         yield Document(
             "\n".join(lines[1:] if lines[:1] == [title] else lines), title, attributes.get("id", "")
         )

@@ -3,6 +3,8 @@
 import codecs
 import re
 
+from .foreign import LFS_POINTER
+
 ARCHIVES = ("tar", "zip")
 # What is not read, as the corpus report words it.
 EMPTY, INDEX, NOTES, UNKNOWN = "empty", "a dump's index", "notes on a collection", "unknown format"
@@ -15,9 +17,14 @@ SUFFIXES = re.compile(r"(?:\.(?:bz2|gz|lz4|xz|zst|zstd))*$")
 PACKED_NAME = re.compile(r"\.(bz2|gz|lz4|xz|zst|zstd|zip|tar|tgz|tbz2?|txz|parquet)$")
 NOTES_NAME = re.compile(
     r"(readme|licen[cs]e|copying|notice|(md5|sha\d+)sums?)(\.\w+)?$|_success$"
+    # What a Hugging Face data set keeps beside its records.
+    r"|(dataset_(infos?|dict)|state|croissant|label)\.json$|cache-[0-9a-f]{16}(_\w+)?\.arrow$"
     # What Reuters-21578 and RCV1 keep beside their stories.
     r"|(all-\w+-strings\.lc|cat-descriptions_\d+|feldman-cia-worldfactbook-data|(industry|region|topic)_codes)\.txt$"
 )
+# An array, or an object whose first line does not close it.
+JSON_VALUES = re.compile(r"\[\s*[{\"\]]|\{[^\n]*(?<=[{\[,])[ \t\r]*\n")
+RECORDS = re.compile(r'(?:\[\s*)?\{\s*"[^"\n]*"\s*:')
 NOT_PROSE = re.compile(r"\.(csv|tsv|html?|xml|dtd|sql|py|sh|toml|ya?ml|md5|sha\d+|conllu|pdf|rtf|tmx)$")
 
 
@@ -30,6 +37,8 @@ def detect(name: str, head: bytes, encoding: str) -> str:
         return "tar"
     if head.startswith(b"PAR1\x15"):
         return "parquet"
+    if head.startswith((b"ARROW1\0\0", b"\xff\xff\xff\xff")) and name.endswith(".arrow"):
+        return NOTES if NOTES_NAME.match(name) else "arrow"
     start = head.removeprefix(codecs.BOM_UTF8).lstrip()
     tag = FIRST_TAG.search(start) if start.startswith(b"<") else None
     if tag and tag[1] in ROOTS:
@@ -41,13 +50,17 @@ def detect(name: str, head: bytes, encoding: str) -> str:
         return "text"  # whose reader says to set the encoding
     if text.startswith("<doc "):
         return "doc"
-    if name.endswith((".jsonl", ".ndjson")):
-        return "json"
+    if head.startswith(LFS_POINTER):
+        return UNKNOWN
     if NOTES_NAME.match(name):
         return NOTES
+    if JSON_VALUES.match(text) and (name.endswith((".json", ".jsonl", ".ndjson")) or RECORDS.match(text)):
+        return UNKNOWN if NOT_PROSE.search(name) else "json values"
+    if name.endswith((".jsonl", ".ndjson")):
+        return "json"
     if "index" in name and re.match(r"\d+:\d+:", text):
         return INDEX
-    if name.endswith(".json") or (re.match(r'\{\s*"[^"\n]*"\s*:', text) and not NOT_PROSE.search(name)):
+    if name.endswith(".json") or (RECORDS.match(text) and not NOT_PROSE.search(name)):
         return "json"
     binary = text.count("\0") > (len(text) // 10 if name.endswith(".txt") else 0)
     if binary or NOT_PROSE.search(name) or text.lower().startswith(("<?xml", "<!doctype", "<html")):

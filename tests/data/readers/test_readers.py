@@ -266,6 +266,61 @@ def test_parquet_and_named_fields(shop, small_units):
         shop.read("cut.parquet", data.getvalue()[:-99])
 
 
+@pytest.mark.parametrize("indent", [None, 1])
+def test_json_arrays_of_any_length(shop, indent):
+    texts = shop.prose(600)
+    assert shop.read("a.json", json.dumps(texts, indent=indent)) == texts
+    data = json.dumps([{"text": text} for text in texts], indent=indent)
+    assert shop.read("records", data) == texts
+    for cut in (data[:-1], data[:-20]):
+        with pytest.raises(InputError, match=r"cut\.json, line [\d,]+: .* cut off"):
+            shop.read("cut.json", cut)
+
+
+def test_nested_fields(shop):
+    records = [{"page": {"parts": [{"body": "One."}, {"body": "Two."}]}}, {"page": None}]
+    data = io.BytesIO()
+    pq.write_table(pa.Table.from_pylist(records), data)
+    for name, content in [("a.jsonl", "\n".join(map(json.dumps, records))), ("a.parquet", data.getvalue())]:
+        assert shop.read(name, content, text_field="page.parts.body") == ["One.\nTwo."]
+        assert shop.report["dropped"] == {"no text": 1}
+        with pytest.raises(InputError, match=r"its own \(page\.parts\.body\)"):
+            shop.read(name, content)
+
+
+def test_cirrus_and_enterprise_dumps(shop):
+    pages = [{"namespace": space, "title": "A", "text": "Alt.", "language": "de"} for space in (0, 2)]
+    lines = [json.dumps(each) for page in pages for each in ({"index": {"_id": "1"}}, page)]
+    assert shop.read("cirrus.json", "\n".join(lines)) == ["Alt."]
+    assert (shop.record["language"], shop.report["dropped"]) == ("de", {"other namespace": 1})
+
+    html = (
+        '<p>Le <b>pont</b><sup class="mw-ref">[1]</sup> &amp; eau.</p><table><tr><td>Non</table><p>Fin.</p>'
+    )
+    bodies = [{"html": html, "wikitext": "Le [[Pont|pont]] de {{unité|3|m}}."}, {"html": html}]
+    about = {"name": "A", "namespace": {"identifier": 0}, "in_language": {"identifier": "fr"}}
+    data = "\n".join(json.dumps({**about, "article_body": body}) for body in bodies)
+    assert shop.read("fr.ndjson", data) == ["Le pont de 3 m.", "Le pont & eau.\nFin."]
+    assert shop.record["language"] == "fr"
+    assert shop.read("fr.ndjson", data, text_field="article_body.html") == ["Le pont & eau.\nFin."]
+
+
+@pytest.mark.parametrize("writer", [pa.ipc.new_stream, pa.ipc.new_file])
+def test_a_data_sets_folder_as_downloaded(shop, writer):
+    table, data = pa.table({"text": ["Two."]}), io.BytesIO()
+    with writer(data, table.schema) as arrow:
+        arrow.write_table(table)
+    shop.write("set/train/data-00000-of-00001.arrow", data.getvalue())
+    shop.write("set/data/a.jsonl", '{"text": "One."}')
+    shop.write("set/data/b.parquet", "version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 9\n")
+    shop.write("set/dataset_dict.json", '{"splits": ["train"]}')
+    shop.write("set/stats.json", '{\n "rows": 2\n}')
+    assert shop.documents(shop.folder / "in/set") == ["One.", "Two."]
+    assert sum(shop.report["skipped_files"].values()) == 3
+    with pytest.raises(InputError, match="it is a Git LFS pointer"):
+        shop.documents(shop.folder / "in/set/data/b.parquet")
+
+
 @pytest.mark.parametrize("encoding", ["latin-1", "utf-16"])
 def test_other_encodings_must_be_named(shop, encoding):
     data = "\n".join(TEXTS).encode(encoding)
@@ -313,7 +368,7 @@ def test_bad_inputs_are_refused_by_the_plan(shop):
         (shop.write("empty.txt", ""), "is empty"),
         (shop.write("blank.gz", gzip.compress(b" \n")), "is empty"),
         (shop.write("a.png", b"\x89PNG\0"), "is not a MediaWiki dump"),
-        (shop.write("a.csv", "id,text\n1,Hi"), "is not a MediaWiki dump"),
+        (shop.write("a.csv", "id,text\n1,Hi"), "is not a MediaWiki dump.* it is a CSV table"),
         ("ftp://user:secret@127.0.0.1/a", "^ftp://127.0.0.1/a cannot be read"),
     ]:
         with pytest.raises(InputError, match=message):
@@ -342,5 +397,8 @@ def test_real_collections(shop, real_data):
         text = "\n".join(shop.documents(real_data / "dumps" / name))
         assert len(text) > 10_000
         assert not any(mark in text for mark in ("[[", "{{", "<ref", "==", "تصنيف:", "#REDIRECT"))
+    for field in ("text", "article_body.html"):
+        texts = shop.documents(real_data / "dumps/languages/enterprise-de-fr-pt.ndjson.gz", text_field=field)
+        assert len(texts) == 6 and not any(mark in "".join(texts) for mark in ("[[", "{{", "<ref", "<p"))
     with pytest.raises(InputError, match="cut off"):
         shop.documents(real_data / "dumps/enwiki-2025-truncated.xml")
