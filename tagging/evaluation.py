@@ -8,10 +8,10 @@ from itertools import chain
 from ..infra.errors import InputError, SettingsError
 from ..infra.messages import say
 from ..infra.storage.user_files import Location
-from .files.cells import read_cells
 from .files.column_roles import UNIVERSAL_TAGS, column_roles_of
 from .files.inputs import Tagged, with_predicates
 from .files.labelled import sentences_of
+from .files.reading import read_cells
 from .inference.tagger import Tagger, annotate_in_batches
 from .model_folder import load_tagger
 from .schemes import predicate_tags

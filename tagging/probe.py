@@ -13,9 +13,9 @@ from ..infra.records import Record, fingerprint
 from ..infra.storage.user_files import Location
 from ..vectors.table import Vectors
 from .evaluation import answers
-from .files.cells import read_cells
 from .files.column_roles import column_roles_of
 from .files.labelled import sentences_of
+from .files.reading import read_cells
 from .scoring.metrics import score
 from .sentence import ROLES, Sentence
 from .settings import TaggerSettings

@@ -1,6 +1,5 @@
-"""A file's lines as blocks: each sentence is a rectangle of `Cells`. Nothing here knows of tags."""
+"""A file's lines as blocks: each sentence is a rectangle of `Cells`."""
 
-import os
 import re
 import sys
 from collections import Counter
@@ -8,13 +7,14 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from ...infra.errors import InputError
-from ...infra.messages import redact
-from ...infra.storage.user_files import Location, parent_and_name, text_lines
-from .lines import STANDARD_INPUT, Line, read_lines
+from ...infra.messages import say
+from .lines import Line
 
 # `# # B-NP` and `#tag O` are rows, so outside numbered files a comment needs more than its mark.
 COMMENT = re.compile(r"#\s*\w[\w. ]* =( |$)|#(begin|end) document|# (id|sent_id|newdoc|newpar)\b")
 WORD_NUMBER = re.compile(r"\d+([-.]\d+)?[ \t]")
+NUMBER_ALONE = re.compile(r"\d+\t *\t")
+BLANK_STARTS = (" ", "\t", '""\t')
 NO_WORD = re.compile(r"\d+[-.]")  # CoNLL-U's `1-2` and `2.1`
 HEADING = re.compile(
     r"(id|word|token|form|text|lemma|[ux]?pos|chunk|ner?|entity|label|iob2?|bio|tag|gold|true|guess|pred"
@@ -25,11 +25,17 @@ QUOTED = re.compile(r'"(?:[^"\t]|"")*+"')
 ALL_QUOTED = re.compile(rf"{QUOTED.pattern}(?:\t{QUOTED.pattern})++")
 CELL = re.compile(r"[^ \t]+")  # other white space, such as U+00A0, can be a word or part of one
 
+WORD, PREDICATE = "word", "predicate"  # the names of those columns
+LANGUAGE_PREFIX = re.compile(r"(?:[a-z]{2,3}(?:-[a-z]+)*|simple):")  # WikiANN's, before every word
+INNER_TAGS = re.compile(r"[BI]-\S+(?: [BI]-\S+)+")  # Wojood's, for an entity inside another
+
 
 class Cells(NamedTuple):
     source: str
     lines: list[int]
     columns: list[tuple[str, ...]]
+    names: tuple[str, ...] = ()
+    """What the first columns hold, where the format says so."""
 
     def error(self, row: int, problem: str) -> InputError:
         return InputError(f"{self.source}, line {self.lines[row]}: {problem}")
@@ -51,6 +57,10 @@ class Splitter:
         cells = self.split(rows[0]) if rows else []
         named = len(cells) > 1 and cells[0].lower().startswith(("id", "word", "token"))
         self.heading = rows[0] if named and all(map(HEADING.fullmatch, cells)) else None
+        self.prefixed = len(rows) > 1 and all(map(LANGUAGE_PREFIX.match, rows))
+        split = [cells for text in rows if not text.startswith(BLANK_STARTS) and (cells := self.split(text))]
+        self.least = min(map(len, split), default=0)
+        self.may_nest = {len(cells) for cells in split if cells[-1] == "O"} == {self.least}
 
     def blocks(self, lines: Iterable[Line]) -> list[Cells]:
         """Split filled lines into each sentence's cells. A gap in their numbers ends a sentence."""
@@ -67,14 +77,21 @@ class Splitter:
 
     def _sentences(self, lines: Iterable[Line]) -> Iterator[tuple[list[int], list[list[str]]]]:
         numbers, rows, previous, ended = list[int](), list[list[str]](), 0, False
+        blank = []
         for number, text in lines:
             ended, previous = ended or number != previous + 1, number
             text = text.lstrip("\ufeff")  # files joined with `cat` keep their byte order marks
             if text.startswith("#") and (self.numbered or COMMENT.match(text)):
                 continue
+            if self.prefixed:
+                text = text[prefix.end() :] if (prefix := LANGUAGE_PREFIX.match(text)) else text
             cells = self.split(text)
+            if self.may_nest and (len(cells) > self.least or " " in "".join(cells[-1:])):
+                cells = self._outermost(cells)
             if not cells or cells[0] in self.breaks:
                 ended = True
+            elif self._has_no_word(text, cells):
+                blank.append(number)
             elif text != self.heading and not (self.numbered and NO_WORD.match(text)):
                 if ended and rows:
                     yield numbers, rows
@@ -84,23 +101,21 @@ class Splitter:
                 ended = False
         if rows:
             yield numbers, rows
+        say_blank_words(self.source, blank)
+
+    def _has_no_word(self, text: str, cells: list[str]) -> bool:
+        if self.numbered:
+            return bool(NUMBER_ALONE.match(text))
+        return len(cells) == self.least - 1 and text.startswith(BLANK_STARTS)
+
+    def _outermost(self, cells: list[str]) -> list[str]:
+        tags = " ".join(cells[self.least - 1 :])
+        return [*cells[: self.least - 1], tags.partition(" ")[0]] if INNER_TAGS.fullmatch(tags) else cells
 
 
-def read_cells(path: Location, *, documents: bool = False) -> list[Cells]:
-    """Read a file, or standard input for `-`, as the cells of each sentence."""
-    if path == "-":
-        source, lines = (
-            STANDARD_INPUT,
-            [line for batch in read_lines(sys.stdin.buffer) for line in filled(batch)],
-        )
-    else:
-        source, lines = redact(os.fspath(path)), list(text_lines(*parent_and_name(path)))
-    blocks = Splitter(source, lines, documents=documents).blocks(lines)
-    if not blocks:
-        raise InputError(f"{source} holds no sentences. Give a file with a word and its tags on each row.")
-    if len(blocks) > 20 and all(len(block.lines) == 1 for block in blocks):
-        raise InputError(f"{source} has an empty line after every row. Keep only those between sentences.")
-    return blocks
+def say_blank_words(source: str, lines: list[int]) -> None:
+    if lines:
+        say(f"{source}, line {lines[0]}: skipped a blank word ({len(lines):,} in all).")
 
 
 def filled(lines: Iterable[Line]) -> list[Line]:

@@ -1,15 +1,17 @@
 """From a file's blocks and layout to sentences, with spans in IOBES."""
 
 import re
-from itertools import pairwise
+from collections import Counter
+from itertools import pairwise, product
 
 from ...infra.errors import InputError
 from ...infra.storage.user_files import Location
 from ..schemes import SPAN_TAG, BracketError, bracketed_spans, iobes, predicate_tags, spans_of
 from ..sentence import PREDICATES, ROLES, Frame, Sentence, Span
-from .cells import Cells, read_cells
+from .cells import Cells
 from .column_roles import BLANKS, ColumnRoles, column_roles_of
 from .levels import LEVELS, levels_of
+from .reading import read_cells
 
 MOST_POS = 300  # a column of more is not clearly parts of speech: it may be lemmas
 
@@ -24,7 +26,7 @@ def read_sentences(path: Location, task: str, column: int | str | None = None) -
 
 def sentences_of(blocks: list[Cells], task: str, column: int | str | None = None) -> list[Sentence]:
     layout = column_roles_of(blocks, task)
-    if layout.conllu and task != "pos" and column is None and _unpack_misc(blocks, task):
+    if layout.conllu and not layout.names and task != "pos" and column is None and _unpack_misc(blocks, task):
         layout, column = column_roles_of(blocks, task), 10
     sentences = [Sentence(list(block.columns[layout.words])) for block in blocks]
     derived = task in (ROLES, PREDICATES) or (task in LEVELS and bool(layout.parses))
@@ -87,19 +89,37 @@ def _tags(blocks: list[Cells], layout: ColumnRoles, task: str, column: int) -> l
     marked = bracketed or layout.has_spans(column)
     if task == "pos" or not (marked or task in ("chunk", "ner")):
         return [list(block.columns[column]) for block in blocks]
-    # Some files give bare labels, as in `PERSON PERSON O`.
-    bare = "O" in cells and not any(SPAN_TAG.fullmatch(cell) for cell in cells if cell != "O")
-    spellings = {tag[2:].lower(): tag[2:] for tag, _ in reversed(cells.most_common())}
-    if not (bare or bracketed) and any(spellings[tag[2:].lower()] != tag[2:] for tag in cells):
-        for block in blocks:  # a stray `B-Loc` among `B-LOC`
-            block.columns[column] = tuple(
-                tag[:2] + spellings[tag[2:].lower()] for tag in block.columns[column]
-            )
+    if all(map(str.isdecimal, cells)):
+        raise blocks[0].error(
+            0,
+            f"the {task} tags are numbers. Write their names, or put dataset_info.json beside the file.",
+        )
+    bare = are_bare(cells)
+    if not (bare or bracketed):
+        merge_case(blocks, [column], cells)
     found = (spans_of(b.columns[column]) if bare else _spans(b, column, bracketed) for b in blocks)
     return [
         iobes([span if span.label else span._replace(label=task.upper()) for span in spans], len(block.lines))
         for block, spans in zip(blocks, found, strict=True)
     ]
+
+
+def are_bare(tags: Counter[str]) -> bool:
+    """Some files give bare labels, as in `PERSON PERSON O`."""
+    return "O" in tags and not any(SPAN_TAG.fullmatch(tag) for tag in tags if tag != "O")
+
+
+def merge_case(blocks: list[Cells], columns: list[int], tags: Counter[str]) -> None:
+    """Make a stray `B-Loc` like the many `B-LOC`. `tags` counts the cells of these columns."""
+    labels = Counter[str]()
+    for tag, count in tags.items():
+        labels[tag[2:]] += count
+    spellings = {label.lower(): label for label, _ in reversed(labels.most_common())}
+    if len(spellings) < len(labels):
+        for block, column in product(blocks, columns):
+            block.columns[column] = tuple(
+                tag[:2] + spellings[tag[2:].lower()] for tag in block.columns[column]
+            )
 
 
 def _spans(block: Cells, column: int, bracketed: bool) -> list[Span]:

@@ -4,9 +4,10 @@ from itertools import zip_longest
 
 from ...infra.errors import InputError
 from ...infra.storage.user_files import Location
-from ..files.cells import Cells, read_cells
+from ..files.cells import Cells
 from ..files.column_roles import column_roles_of
-from ..files.labelled import sentences_of, span_tags
+from ..files.labelled import are_bare, merge_case, sentences_of, span_tags
+from ..files.reading import read_cells
 from ..sentence import ROLES
 from .metrics import Score, score, score_tags
 
@@ -25,15 +26,25 @@ def score_file(path: Location) -> Score:
             0, "a row needs a word, its gold tag and the found tag. Add the missing column."
         )
     gold, found = list(layout.cells)[-2:]
-    if layout.has_spans(gold) != layout.has_spans(found):
+    if layout.has_brackets(gold) and layout.has_brackets(found):
+        tags = [[each.tags["ner"] for each in sentences_of(blocks, "ner", at + 1)] for at in (gold, found)]
+        return score_tags(tags[0], tags[1], spans=True)
+    both = layout.cells[gold] + layout.cells[found]
+    bare = are_bare(both) and both["O"] == max(both.values())  # a rare `O` may be a part of speech
+    if not bare and layout.has_spans(gold) != layout.has_spans(found):
         raise InputError(
             f"The last two columns of {layout.source} hold different kinds of tag. "
             "End each row with the gold tag and the found one."
         )
-    spans = layout.has_spans(gold)
+    marked = not bare and layout.has_spans(gold)
+    if marked:
+        merge_case(blocks, [gold, found], both)
     return score_tags(
-        *([span_tags(b, column) if spans else b.columns[column] for b in blocks] for column in (gold, found)),
-        spans=spans,
+        *(
+            [span_tags(b, column) if marked else b.columns[column] for b in blocks]
+            for column in (gold, found)
+        ),
+        spans=marked or bare,
     )
 
 

@@ -1,10 +1,13 @@
 import bz2
 import gzip
+import json
 import lzma
 import random
 import re
 from contextlib import suppress
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from wordbreed.infra.errors import InputError, SettingsError
@@ -115,6 +118,18 @@ def test_conllu(read):
         ("1-2 O\n3.5 O\n1 O\nLima B-LOC", ["1-2", "3.5", "1", "Lima"], ["O", "O", "O", "S-LOC"]),
         ("10\u00a0000 O\nبيروت B-LOC\n\u2028 O", ["10\u00a0000", "بيروت", "\u2028"], ["O", "S-LOC", "O"]),
         ('a\tO\n""""\tO\n","\tO', ["a", '"', ","], ["O", "O", "O"]),
+        ("a O\nb B-ORG\nc I-ORG B-GPE", ["a", "b", "c"], ["O", "B-ORG", "E-ORG"]),
+        ("a\tO\nb\tB-ORG B-GPE", ["a", "b"], ["O", "S-ORG"]),
+        ("a\tB-LOC\n \tI-LOC\n\tO\nb\tO", ["a", "b"], ["S-LOC", "O"]),
+        ("1\ta\tB-LOC\n2\t\tO\n3\tb\tO", ["a", "b"], ["S-LOC", "O"]),
+        ("en:Oslo\tB-LOC\nen:\tO\nen::\tO", ["Oslo", ":"], ["S-LOC", "O"]),
+        ("re:Oslo B-LOC\nb O", ["re:Oslo", "b"], ["S-LOC", "O"]),
+        (
+            '{"tokens": ["Port Elm", " ", "1"], "tags": ["B-LOC", "O", "O"]}',
+            ["Port Elm", "1"],
+            ["S-LOC", "O"],
+        ),
+        ('[\n{\n"words": ["Oslo"], "langs": ["en"], "NER": ["B-LOC"]},\n{"words": []}]', ["Oslo"], ["S-LOC"]),
         ("a B\nb I\nc O", ["a", "b", "c"], ["B-NER", "E-NER", "O"]),
         ("a PERSON\nb O\nc O", ["a", "b", "c"], ["S-PERSON", "O", "O"]),
         ("a (LOC*\nb *)\nc *", ["a", "b", "c"], ["B-LOC", "E-LOC", "O"]),
@@ -153,6 +168,13 @@ def test_roles_and_the_levels_of_their_parse(read):
         ("a B-X B-Y\nb O O", "ner", r"several columns .*\(2: B-X O; 3: B-Y O\).* --column"),
         ("Otters\nswim", "pos", "line 1: there is one column"),
         ("a O\n\n" * 30, "ner", "an empty line after every row"),
+        ("word,tag\nOslo,B-LOC", "ner", "is a CSV table"),
+        ("(S (NP (NNP Ann)) (VP (VBD left)))", "pos", "is a treebank of bracketed trees"),
+        ('<?xml version="1.0"?>\n<a/>', "ner", "is XML"),
+        ('{"text": "Oslo", "ents": []}', "ner", r"line 1: this record has no list of tokens \(text, ents\)"),
+        ('{"tokens": ["Oslo"], "ner_tags": [1]}', "ner", "are numbers.* dataset_info.json"),
+        ('{"tokens": ["a"], "tags": ["O"]}\n{"tokens": ["b"], "tags": []}', "ner", "line 2: 'tags' does not"),
+        ('{"tokens": ["a"], "tags": ["O"]}\n{"tokens": ["b', "ner", "line 2: this is not JSON"),
         ("\n \n", "ner", "holds no sentences"),
         ("caf\xe9 O".encode("latin-1"), "ner", "not UTF-8"),
         (NEWS, "srl", "has no roles"),
@@ -163,6 +185,48 @@ def test_roles_and_the_levels_of_their_parse(read):
 def test_errors_name_the_place_and_the_cause(read, text, task, message):
     with pytest.raises(InputError, match=message):
         read(text, task)
+
+
+def test_records_with_numbered_tags(read, tmp_path):
+    record = {"id": "0", "tokens": ["Ann", "left"], "pos_tags": [1, 0], "ner_tags": [1, 0]}
+    names = {"pos_tags": ["VBD", "NNP"], "ner_tags": ["O", "B-PER"]}
+    features = {field: {"feature": {"names": each}, "_type": "Sequence"} for field, each in names.items()}
+    about = {"huggingface": json.dumps({"info": {"features": features}})}
+    pq.write_table(pa.Table.from_pylist([record], metadata=about), tmp_path / "a.parquet")
+    [sentence] = read_sentences(tmp_path / "a.parquet", "ner")
+    assert (sentence.words, sentence.tags) == (
+        ["Ann", "left"],
+        {"ner": ["S-PER", "O"], "pos": ["NNP", "VBD"]},
+    )
+    (tmp_path / "dataset_infos.json").write_text(json.dumps({"default": {"features": features}}))
+    assert read(json.dumps(record), "ner") == [sentence]
+    assert read(json.dumps(record), "own", "ner_tags")[0].tags["own"] == ["S-PER", "O"]
+
+
+def test_ontonotes(read):
+    text = """#begin document (a); part 000
+    a 0 0 Ann NNP (TOP(S(NP*) - - - Bo (PERSON) (ARG0*) (1)
+    a 0 1 left VBD (VP* leave 01 1 Bo * (V*) -
+    a 0 2 Port NNP (NP* - - - Bo (GPE* (ARG1* -
+    a 0 3 Elm NNP *)))) - - - Bo *) *) -
+
+    a 0 0 Good JJ (TOP(ADJP*)) - - - Bo * -
+    #end document"""
+    text = text.replace("    ", "")
+    first, second = read(text, "ner")
+    assert (first.tags["ner"], second.tags["pos"]) == (["S-PERSON", "O", "B-GPE", "E-GPE"], ["JJ"])
+    assert read(text, "ner", 11) == [first, second]
+    spans = [Span(0, 1, "ARG0"), Span(1, 2, "V"), Span(2, 4, "ARG1")]
+    assert [each.frames for each in read(text, "srl")] == [[Frame(1, spans)], []]
+
+
+@pytest.mark.parametrize(("other", "predicate"), [("_ _ _", "_ _ leave.01"), ("_ _", "Y leave.01")])
+def test_universal_propositions(read, other, predicate):
+    rows = [f"1 Ann Ann PROPN _ _ 2 nsubj {other} A0", f"2 left leave VERB _ _ 0 root {predicate} _"]
+    text = "\n".join([*rows, "", f"1 Oh oh INTJ _ _ 0 root {other}"]).replace(" ", "\t")
+    assert [each.tags["pos"] for each in read(text, "pos")] == [["PROPN", "VERB"], ["INTJ"]]
+    frame = Frame(1, [Span(0, 1, "A0"), Span(1, 2, "V")])
+    assert [each.frames for each in read(text, "srl")] == [[frame], []]
 
 
 def test_a_column_that_is_not_there(read):

@@ -2,7 +2,8 @@ import json
 import random
 
 import pytest
-from typer.testing import CliRunner
+
+from wordbreed.tagging.scoring.score_files import score_filefrom typer.testing import CliRunner
 
 from wordbreed.infra.errors import InputError
 from wordbreed.pipeline.cli import app
@@ -88,3 +89,17 @@ def test_files_that_cannot_be_scored(tmp_path):
         scored(tmp_path / "gold")
     with pytest.raises(InputError, match="different kinds of tag"):
         scored(given="a DT B-NP\nb NN I-NP\n")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Acme ORG ORG\nhired O O\nAnn PER O\n. O O\n",
+        "Acme B-Org B-ORG\nLtd I-ORG I-ORG\nAnn B-PER O\n",
+        "Acme (ORG*) (ORG*)\nhired * *\nAnn (PER*) *\n",
+        '{"tokens": ["Acme", "Ann"], "gold": ["B-ORG", "B-PER"], "found": ["B-ORG", "O"]}',
+    ],
+)
+def test_score_reads_the_spans_that_training_reads(tmp_path, text):
+    (tmp_path / "answers").write_text(text)
+    assert score_file(tmp_path / "answers")["score"] == pytest.approx(200 / 3)
