@@ -20,6 +20,7 @@ from .interning import SLACK, Interner, count_lines, lay_out, tally_chunks
 
 JOINING_JAMO = range(0x1160, 0x1200)  # Korean letters that merge with the one before
 SHORT_VOWELS = slice(0x64B, 0x653)  # Arabic marks that no key has, and that never merge with a letter
+JOINTS = [*b"-'&"]  # which stay as they are inside a word
 LEFT_OUT = 1
 CHUNKS_AT_ONCE = 1 << 14  # so that their strings stay in cache
 
@@ -103,7 +104,7 @@ def _keys_and_kinds(surfaces: pa.Array, normaliser: Normaliser) -> tuple[pa.Arra
     present = np.flatnonzero(np.bincount(points, minlength=1))
     key_of, kind_of_first = np.zeros(sys.maxunicode + 1, "<u4"), np.zeros((2, sys.maxunicode + 1), np.uint8)
     key_of[present] = [_key_of_letter(chr(point), normaliser) for point in present]
-    key_of[SHORT_VOWELS] = LEFT_OUT
+    key_of[SHORT_VOWELS], key_of[JOINTS] = LEFT_OUT, JOINTS
     automaton = normaliser.automaton
     kind_of_first[:, present] = [
         [automaton.kind_of_unknown(chr(point) * length) for point in present]
@@ -113,7 +114,7 @@ def _keys_and_kinds(surfaces: pa.Array, normaliser: Normaliser) -> tuple[pa.Arra
     mapped, starts = key_of[points], np.insert(np.flatnonzero(points == ord("\n")) + 1, 0, 0)[:-1]
     unusual = pc.is_in(surfaces, pa.array([*automaton.known], surfaces.type)).to_numpy(zero_copy_only=False)
     unusual[np.searchsorted(starts, np.flatnonzero(mapped == 0), "right") - 1] = True
-    unusual |= mapped[starts] == LEFT_OUT
+    unusual |= np.isin(mapped[starts], [LEFT_OUT, *JOINTS])
     mapped = mapped[mapped != LEFT_OUT]
     keys = pc.split_pattern(pa.scalar(str(mapped.data, "utf-32-le"), surfaces.type), "\n").values[:-1]
     unusual |= pc.is_in(keys, pa.array(SPECIALS, keys.type)).to_numpy(zero_copy_only=False)

@@ -2,12 +2,12 @@ import json
 import random
 
 import pytest
-
-from wordbreed.tagging.scoring.score_files import score_filefrom typer.testing import CliRunner
+from typer.testing import CliRunner
 
 from wordbreed.infra.errors import InputError
 from wordbreed.pipeline.cli import app
 from wordbreed.tagging.scoring.metrics import score, score_tags
+from wordbreed.tagging.scoring.score_files import score_file
 from wordbreed.tagging.sentence import Frame, Sentence, Span
 
 
