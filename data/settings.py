@@ -19,7 +19,7 @@ class ExtractSettings:
     encoding: str = "utf-8"
     """The encoding of plain text, JSON Lines and WikiExtractor output. XML declares its own."""
     text_field: str = "text"
-    """The JSON field or Parquet column that holds a document's text."""
+    """The JSON field or Parquet column that holds a document's text; `a.b` is a nested one."""
     wrapped: bool | tuple[str, ...] = False
     """Plain text has paragraphs between blank lines, not a document a line: true, or a list of sources."""
     tokenised: bool | tuple[str, ...] = False
@@ -43,7 +43,7 @@ class DictionarySettings:
     sizes: tuple[int, ...] = (5_000, 10_000, 30_000, 50_000, 100_000, 300_000)
     """Words in each stage of the curriculum, besides PADDING and UNKNOWN. A small corpus has fewer stages."""
     unit: Literal["words", "pieces"] = "words"
-    """`pieces` trains sentencepiece (BPE), for rich morphology. Text without spaces gets them anyway."""
+    """`pieces` trains sentencepiece (BPE), for rich morphology."""
     min_count: int = 1
     """How often a word must occur in the training text to get a row."""
     word_list: str | None = None
