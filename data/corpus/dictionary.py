@@ -31,10 +31,12 @@ def read_word_list(path: str, normaliser: Normaliser) -> list[str]:
         table = read_table(path, 1, comments=False)
     except InputError as error:
         raise InputError(f"dictionary.word_list: {error}") from error
-    column = 0
-    if table.ends_in_counts():  # a list without them may well start with the word `word`
-        column = table.take_header({"word": ("word", "token", "form", "term")}, ["word"]).get("word", 0)
+    header = {}
+    if any(len(row.cells) > 1 for row in table.rows[:3]):  # a plain list may well start with the word `word`
+        header = table.take_header({"word": ("word", "token", "form", "term")}, ["word"])
+    if not header and table.ends_in_counts():
         table.skip_title(lambda row: NUMBER.fullmatch(row.cells[-1]) or row.cells[0] in SPECIALS)
+    column = header.get("word", 0)
     words = [word for row in table.rows for word in row.cell(column).split()[:1] if word not in SPECIALS]
     if not words:
         raise InputError(f"dictionary.word_list, {path}, is empty. Give a file with a word on each line.")

@@ -36,6 +36,7 @@ class _Prose(HTMLParser):
 
 def prose_of(html: str) -> str:
     parser = _Prose()
-    parser.feed(html[: html.rfind(">") + 1])  # what is left unclosed at the end would be read again and again
-    lines = ("".join(parser.pieces) + html[html.rfind(">") + 1 :]).split("\n")
+    # The parser fails on marked sections. It is not closed, since it takes quadratic time over unclosed tags.
+    parser.feed(html.replace("<![", "&lt;![") + "<br>")
+    lines = "".join(parser.pieces).split("\n")
     return "\n".join(filter(None, (" ".join(filter(None, line.split(" "))).strip() for line in lines)))

@@ -46,7 +46,7 @@ def read_gazetteer(source: Location, normaliser: Normaliser | None = None) -> It
         if table.delimited and not label and len(cells) == 1:
             cells = cells[0].split(None, 1)  # a row that was typed in among the others
         kind, rest = label or "".join(cells[columns.get("class", 0) :][:1]), cells[first:]
-        if not (kind and rest):
+        if not (kind and rest and rest[0]):
             raise table.error(
                 row,
                 "write a class and then a name, as in `LOC New York`. "

@@ -57,8 +57,10 @@ class Splitter:
         cells = self.split(rows[0]) if rows else []
         named = len(cells) > 1 and cells[0].lower().startswith(("id", "word", "token"))
         self.heading = rows[0] if named and all(map(HEADING.fullmatch, cells)) else None
-        self.prefixed = len(rows) > 1 and all(map(LANGUAGE_PREFIX.match, rows))
         split = [cells for text in rows if not text.startswith(BLANK_STARTS) and (cells := self.split(text))]
+        self.prefixed = sum(bool(LANGUAGE_PREFIX.match(cells[0])) for cells in split) > max(
+            0.8 * len(split), 1
+        )
         self.least = min(map(len, split), default=0)
         self.may_nest = {len(cells) for cells in split if cells[-1] == "O"} == {self.least}
 
@@ -83,9 +85,9 @@ class Splitter:
             text = text.lstrip("\ufeff")  # files joined with `cat` keep their byte order marks
             if text.startswith("#") and (self.numbered or COMMENT.match(text)):
                 continue
-            if self.prefixed:
-                text = text[prefix.end() :] if (prefix := LANGUAGE_PREFIX.match(text)) else text
             cells = self.split(text)
+            if self.prefixed and cells and (prefix := LANGUAGE_PREFIX.match(cells[0])):
+                cells[0] = cells[0][prefix.end() :]
             if self.may_nest and (len(cells) > self.least or " " in "".join(cells[-1:])):
                 cells = self._outermost(cells)
             if not cells or cells[0] in self.breaks:
@@ -106,7 +108,7 @@ class Splitter:
     def _has_no_word(self, text: str, cells: list[str]) -> bool:
         if self.numbered:
             return bool(NUMBER_ALONE.match(text))
-        return len(cells) == self.least - 1 and text.startswith(BLANK_STARTS)
+        return not cells[0] or (len(cells) == self.least - 1 and text.startswith(BLANK_STARTS))
 
     def _outermost(self, cells: list[str]) -> list[str]:
         tags = " ".join(cells[self.least - 1 :])

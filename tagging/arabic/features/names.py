@@ -59,10 +59,16 @@ def read_lexicon(path: Location) -> dict[str, str]:
     """Read rows of Arabic words and their English gloss. A word's first row counts."""
     glosses: dict[str, str] = {}
     table = read_table(path, 2)
-    table.skip_title(lambda row: ARABIC_LETTER.search(row.cells[0]))
+    table.skip_title(lambda row: ARABIC_LETTER.search("".join(row.cells)))
     counted = table.ends_in_counts()
     for row in table.rows:
-        cells = re.findall(r"[^\s,;\"]+", " ".join(row.cells[:-1] if counted else row.cells))
+        given = row.cells[:-1] if counted else row.cells
+        if table.delimited:  # the Arabic columns, wherever they are, and the first other one
+            arabic = list(filter(ARABIC_LETTER.search, given))
+            given = (
+                arabic + [cell for cell in given if cell not in arabic and any(map(str.isalpha, cell))][:1]
+            )
+        cells = re.findall(r"[^\s,;\"]+", " ".join(given))
         words = list(takewhile(ARABIC_LETTER.search, cells))
         if 0 < len(words) < len(cells):
             for word in words:

@@ -189,9 +189,12 @@ class Crashing(Runner):
             yield from super()._execute([unit])
 
 
-def test_the_same_bytes_after_a_crash_at_every_unit(shop, small_units):
+@pytest.mark.parametrize("kind", ["text", "dump"])
+def test_the_same_bytes_after_a_crash_at_every_unit(shop, small_units, kind):
     lines = shop.prose(400)
-    path = shop.write("a.txt", "\n".join(lines + lines[::7]))
+    pages = [shop.page(line[:20], f"A {{{{pet}}}}. {line}") for line in lines[:200]]
+    dump = shop.dump([*pages, shop.page("Template:Pet", "tame otter", "<ns>10</ns>")])
+    path = shop.write("a.txt", dump if kind == "dump" else "\n".join(lines + lines[::7]))
 
     def prepare(runner):
         shop.documents(path, runner=runner)
@@ -252,6 +255,7 @@ def test_wrong_settings(kind, values):
         ("list.txt", "\ufeffThe\r\n,\r\n\r\ncafé\r\n"),
         ("list.tsv", "word\tcount\nThe\t90\n,\t8\ncafé\t7\n"),
         ("list.csv", '\ufeffword,count\r\nThe,"9,000"\r\n",",8\r\ncafé,7\r\n,\r\n'),
+        ("turned.csv", 'count,word,note\n9,The,a\n8,",",b\n7,café,c\n'),
         ("LIST.CSV", "The;9,5\n,;8\ncafé;7\n"),
         ("one-column.csv", 'The\n","\ncafé\n'),
     ],
