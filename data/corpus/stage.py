@@ -52,16 +52,11 @@ def _given(
 
 def inherited_normaliser(origin: Record, text: TextSettings) -> Normaliser:
     """That of the network which a run continues. One that names none had version 1."""
-    for name in ("abbreviations", "elisions", "letters"):
-        given = getattr(text, name)
-        require(
-            "normaliser" in origin or not given, f"text.{name}", given, "a continued run keeps its origin's"
-        )
-    return (
-        Normaliser.from_record(origin["normaliser"])
-        if "normaliser" in origin
-        else Normaliser(text, version=1)
-    )
+    normaliser = Normaliser.from_record(origin.get("normaliser") or Normaliser(text, version=1).to_record())
+    for name, value in dataclasses.asdict(text).items():
+        same = value == getattr(normaliser.settings, name)
+        require(same, f"text.{name}", value, "a continued run keeps its origin's")
+    return normaliser
 
 
 def make_corpus(
