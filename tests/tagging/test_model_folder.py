@@ -2,6 +2,7 @@ import json
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -44,7 +45,7 @@ def test_tagging_loads_nothing_heavy_and_leaves_no_telemetry(toy_model, tmp_path
     )
     done = subprocess.run(
         [sys.executable, "-c", program, toy_model("srl")],
-        env={"HOME": str(tmp_path)},
+        env={"HOME": str(tmp_path), "PYTHONPATH": str(Path(wordbreed.__file__).parents[1])},
         capture_output=True,
         text=True,
     )
