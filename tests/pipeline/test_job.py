@@ -93,17 +93,21 @@ def test_training_needs_no_word_list_and_follows_later_corpus_settings(toy_text,
     assert wordbreed.train(run)["corpus"]["sizes"] == [11]
 
 
-def test_text_without_spaces_gets_pieces_and_so_does_its_continuation(toy_text, toy_settings, tmp_path):
+def test_text_without_spaces_gets_words_and_so_does_its_continuation(toy_text, toy_settings, tmp_path):
     words = sorted(set(toy_text.read_text().replace(".", "").split()))
     han = {word: chr(0x4E00 + 2 * n) + chr(0x4E01 + 2 * n) for n, word in enumerate(words)} | {".": "。"}
-    for name, space, unit in (("segmented", " ", "words"), ("plain", "", "pieces")):
+    for name, space in (("segmented", " "), ("plain", "")):
         lines = (space.join(map(han.get, line.split())) for line in toy_text.read_text().splitlines())
         (tmp_path / f"{name}.txt").write_text("\n".join(lines), "utf-8")
         settings = toy_settings | {"dictionary.sizes": [200]}
         status = wordbreed.run(tmp_path / f"{name}.txt", tmp_path / name, settings)
-        assert status["corpus"]["report"]["unit"] == unit
-    status = wordbreed.prepare(toy_text, tmp_path / "next", settings, origin=tmp_path / "plain")
-    assert status["corpus"]["report"]["unit"] == "pieces"
+        assert status["corpus"]["report"]["distinct_words"] < 200
+    status = wordbreed.prepare(
+        tmp_path / "plain.txt", tmp_path / "next", settings, origin=tmp_path / "segmented"
+    )
+    assert status["corpus"]["report"]["distinct_words"] == len(
+        han
+    )  # cut into the words that its origin learnt
 
 
 def test_only_our_own_run_folders_are_passed_over(toy_writer, toy_settings, tmp_path):
