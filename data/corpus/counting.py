@@ -77,7 +77,7 @@ def count(task: Task, stem: str, batch: ShardText, held_out: str, normaliser: No
     return {
         "chunks": save_ids(task.store, stem, tokens.chunks),
         "spelling": save_ids(task.store, f"{stem}-spelling", tokens.spelling),
-        "forms": save_table(task.store, stem, *groups),
+        "forms": save_table(task.store, stem, *groups, compression="none"),
         "held": save_table(task.store, f"{stem}-held", pa.table({"text": pa.array(held, pa.binary())})),
         "rows": len(forms),
         "tokens": int(forms["count"].to_numpy().sum()),

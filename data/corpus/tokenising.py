@@ -117,7 +117,8 @@ def _keys_and_kinds(surfaces: pa.Array, normaliser: Normaliser) -> tuple[pa.Arra
     unusual |= np.isin(mapped[starts], [LEFT_OUT, *JOINTS])
     mapped = mapped[mapped != LEFT_OUT]
     keys = pc.split_pattern(pa.scalar(str(mapped.data, "utf-32-le"), surfaces.type), "\n").values[:-1]
-    unusual |= pc.is_in(keys, pa.array(SPECIALS, keys.type)).to_numpy(zero_copy_only=False)
+    if normaliser.settings.keep_case:  # else no key has capitals
+        unusual |= pc.is_in(keys, pa.array(SPECIALS, keys.type)).to_numpy(zero_copy_only=False)
     others = surfaces.filter(unusual).to_pylist()
     keys = pc.replace_with_mask(keys, unusual, pa.array(list(map(normaliser.key, others)), keys.type))
     long = np.diff(starts, append=len(points)) > automaton.short + 1
