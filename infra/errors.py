@@ -68,12 +68,19 @@ NO_MEMORY = re.compile(
     r"|failed to launch worker thread|malloc of size)",
     re.IGNORECASE,
 )
+EXTRAS = {"matplotlib": "plot", **dict.fromkeys(("pycrfsuite", "scipy", "sklearn", "ufal"), "arabic")}
+"""The modules that a plain install may lack, and the extra that brings each."""
 
 
 def as_short_error(error: BaseException) -> WordbreedError | None:
     """The error to show for an exception, or None for a fault of our own, which deserves its traceback."""
     if isinstance(error, WordbreedError):
         return error
+    if isinstance(error, ModuleNotFoundError) and (module := str(error.name).partition(".")[0]) in EXTRAS:
+        return SettingsError(
+            f"This needs the module {module}, which comes with Wordbreed's extra `{EXTRAS[module]}`. "
+            f'Install it in a clone of Wordbreed: pip install ".[{EXTRAS[module]}]"'
+        )
     cause: BaseException | None = error
     while cause:
         if isinstance(cause, MemoryError) or NO_MEMORY.search(str(cause)):

@@ -15,7 +15,7 @@ RUN pip install --no-cache-dir --no-deps --constraint /src/constraints.txt --ind
 # ray[default] adds the job API that KubeRay submits to, and mlflow[auth] the server's passwords.
 # Without a ray_bootstrap_config.yaml, Ray's head asks the clouds' metadata addresses where it is.
 COPY . /src
-RUN pip install --no-cache-dir --constraint /src/constraints.txt /src "ray[default]" "mlflow[auth]" \
+RUN pip install --no-cache-dir --constraint /src/constraints.txt "/src[arabic,plot]" "ray[default]" "mlflow[auth]" \
     && rm -rf /src \
     && useradd --create-home --uid 1000 wordbreed \
     && install -d -o wordbreed /cache \
