@@ -11,9 +11,9 @@ from typing import Literal, NotRequired, TypedDict
 
 from ..infra.records import Record, RecordFormat
 from ..infra.storage.store import Store
+from .settings import SIZES
 
 VERSION = 1
-MERGED = "merged"
 ROUND_FORMAT = RecordFormat(VERSION, ("number", "dictionary", "candidates", "winners"))
 
 
@@ -85,6 +85,13 @@ def winners(finished: Record) -> list[Record]:
     """A round's winning candidates, the best first."""
     by_name = {candidate["name"]: candidate for candidate in finished["candidates"]}
     return [by_name[name] for name in finished["winners"]]
+
+
+def found_settings(settings: Record, genes: Record) -> Record:
+    """The settings that start a training with these genes. Learning rates suit one batch and optimiser."""
+    found = {f"{'model' if name in SIZES else 'train'}.{name}": value for name, value in genes.items()}
+    chosen = settings["train.batch"] or settings["train.optimiser"] != "adaptive"
+    return found | {name: settings[name] for name in ("train.batch", "train.optimiser") if chosen}
 
 
 def fallbacks(rounds: Iterable[Record]) -> list[str]:

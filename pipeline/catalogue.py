@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..breeding.history import found_settings
 from ..data.text.normaliser import SPECIALS
 from ..infra.errors import InputError, RunFolderError
 from ..infra.records import Record, RecordFormat
@@ -21,7 +22,6 @@ from ..vectors.layout import CARD, CARD_FORMAT, LATEST, LATEST_FORMAT, read_late
 
 VERSIONS, VERSION_RECORD = "versions", "version.json"
 VERSION_FORMAT = RecordFormat(1, ("run", "published", "tokens", "network", "gate"))
-INHERITED_SETTINGS = ("model.", "text.", "dictionary.unit")
 NETWORK_FILE = re.compile(
     r"versions/\w+/(checkpoint(?=-\w{16}\.safetensors)|words(?=-\w{16}\.json))-\w+\.\w+"
 )
@@ -47,6 +47,14 @@ def editing(store: Store) -> Iterator["Catalogue"]:
     Catalogue.read(store)  # first, so that no lock is left in a folder that is not ours
     with lock.hold(store, ClusterSettings().lease_seconds):
         yield Catalogue.read(store)
+
+
+def inherited_settings(settings: Record, unit: str, genes: Record) -> Record:
+    """What a continued run starts from. Rates that were bred for a chosen batch or optimiser stay behind."""
+    found = found_settings(settings, genes)
+    kept = ("model.", "text.") if "train.batch" in found else ("model.", "text.", *found)
+    shared = {key: value for key, value in (settings | found).items() if key.startswith(kept)}
+    return shared | {"dictionary.unit": unit}
 
 
 def version_id(folder: str) -> str:
@@ -166,8 +174,7 @@ class Catalogue:
                 f"{self.store.locate(folder)} has lost files. Restore them, or publish its run again."
             )
         made = card["provenance"]
-        settings = made["settings"] | {"dictionary.unit": made["corpus"]["unit"]}
-        inherited = {key: value for key, value in settings.items() if key.startswith(INHERITED_SETTINGS)}
+        inherited = inherited_settings(made["settings"], made["corpus"]["unit"], made["lineage"][-1]["genes"])
         named = self.latest["network"]["fingerprint"] == made["fingerprint"]
         return {
             "run": self.latest.get("run", "") if named else "",

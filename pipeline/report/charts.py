@@ -74,13 +74,13 @@ def _log_ticks(low: float, high: float) -> list[float]:
 
 def loss_chart(rounds: list[Round]) -> Drawing:
     losses = {one.number: [each.loss for each in one.candidates if each.loss is not None] for one in rounds}
-    best = {one.number: one.last.loss or 0.0 for one in rounds}
+    best = {one.number: one.best.loss or 0.0 for one in rounds}
     # A few wild variants must not flatten the winners' line.
     top = max(*best.values(), *(one.best.loss or 0.0 for one in rounds))
     ceiling = top + max(top - min(best.values()), 0.1 * top) / 2
     shown = {number: [loss for loss in row if loss <= ceiling] for number, row in losses.items()}
     axes = Axes(280, len(rounds), [*best.values(), *(loss for row in shown.values() for loss in row)])
-    parts = [*axes.frame(f"validation loss: now {rounds[-1].last.loss:.4f}"), *axes.dots(shown)]
+    parts = [*axes.frame(f"validation loss: now {rounds[-1].best.loss:.4f}"), *axes.dots(shown)]
     for number, row in shown.items():
         if (above := len(losses[number]) - len(row)) and len(rounds) <= 25:
             parts.append(
@@ -100,7 +100,7 @@ def probe_chart(rounds: list[Round], title: str, scores: dict[int, float]) -> Dr
     axes = Axes(220, len(rounds), list(scores.values()))
     parts = [*axes.frame(f"{title}: now {scores[max(scores)]:.2f}"), *axes.line(scores)]
     for before, one in pairwise(rounds):
-        ranks_better = one.words == before.words and (one.last.loss or 0) < (before.last.loss or 0)
+        ranks_better = one.words == before.words and (one.best.loss or 0) < (before.best.loss or 0)
         if ranks_better and scores.get(one.number, math.inf) < scores.get(before.number, 0) - PROBE_NOISE:
             parts.append(text("▼", axes.x(one.number), axes.y(scores[one.number]) - 9, "small"))
     return Drawing("Tagging probe by round", parts, axes.height)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ...breeding.history import read_rounds
 from ...infra.records import Record
 from ...infra.storage.store import Store
-from ..run_folder.status import CONTINUED, describe_value, variant_name
+from ..run_folder.status import describe_value, variant_name
 
 MOST_CANDIDATES = 20_000  # beyond this a browser crawls, so only winners are drawn
 
@@ -45,7 +45,6 @@ class Round(NamedTuple):
     seconds: float
     candidates: list[Candidate]
     best: Candidate
-    continued: Candidate | None
     why: str
     neighbours: list[list[str]]
 
@@ -53,11 +52,6 @@ class Round(NamedTuple):
     def windows(self) -> int:
         """Of the winner or, if it is a merged model, of its first source."""
         return self.best.windows or self.candidates[0].windows
-
-    @property
-    def last(self) -> Candidate:
-        """The model as the round leaves it."""
-        return self.continued or self.best
 
 
 def gene_label(name: str) -> str:
@@ -76,23 +70,14 @@ def read_lineage(store: Store, training: Record) -> Iterator[Round]:
             for each in finished["candidates"]
             if each["name"] in finished["winners"] or not only_winners(training)
         }
-        best, continued, parents = drawn[finished["winners"][0]], None, dict(drawn)
-        if record := finished.get(CONTINUED):
-            continued = _candidate(record, best, finished)
-            continued.name, continued.label, continued.won = (
-                f"{finished['number']}.{CONTINUED}",
-                "alone",
-                True,
-            )
-            parents |= {best.name: continued, record["name"]: continued}
+        best, parents = drawn[finished["winners"][0]], drawn
         yield Round(
             finished["number"],
             finished["dictionary"],
             finished["finished"] - finished["started"],
             list(drawn.values()),
             best,
-            continued,
-            _why(best, continued, finished["candidates"]),
+            _why(best, finished["candidates"]),
             finished["neighbours"],
         )
 
@@ -111,26 +96,24 @@ def _candidate(record: Record, parent: Candidate | None, finished: Record) -> Ca
     )  # fmt: skip
 
 
-def _why(best: Candidate, continued: Candidate | None, candidates: list[Record]) -> str:
+def _why(best: Candidate, candidates: list[Record]) -> str:
     rivals = [each for each in candidates if each["name"] != best.name and each["loss"] is not None]
     if len(candidates) == 1:
-        why = "It had no rival: the model trained on, unchanged." if best.parent else "It had no rival."
-    elif not rivals:
-        why = f"Every other variant diverged. It {best.describe_changes()}."
-    else:
-        rival = min(rivals, key=lambda each: each["loss"])
-        other, own = f"{rival['loss']:.4f} for {variant_name(rival['name'])}", f"{best.loss:.4f}"
-        why = (
-            f"It had the lowest loss: {own}, against {other}."
-            if best.loss <= rival["loss"]
-            else f"Its loss was {own}, against {other}, a lead that noise or lower rates explain."
-        ) + f" It {best.describe_changes()}."
-    return why + (f" It then trained on alone, for {continued.windows:,} examples." if continued else "")
+        return "It had no rival: the model trained on, unchanged." if best.parent else "It had no rival."
+    if not rivals:
+        return f"Every other variant diverged. It {best.describe_changes()}."
+    rival = min(rivals, key=lambda each: each["loss"])
+    other, own = f"{rival['loss']:.4f} for {variant_name(rival['name'])}", f"{best.loss:.4f}"
+    return (
+        f"It had the lowest loss: {own}, against {other}."
+        if best.loss <= rival["loss"]  # always, but in runs of the first releases
+        else f"Its loss was {own}, against {other}, a lead that noise or lower rates explain."
+    ) + f" It {best.describe_changes()}."
 
 
 def ancestry(rounds: list[Round]) -> list[Candidate]:
     """The final model and its ancestors, oldest first: the line that the vectors come from."""
-    line = [rounds[-1].last]
+    line = [rounds[-1].best]
     while parent := line[-1].parent:
         line.append(parent)
     return line[::-1]

@@ -1,8 +1,7 @@
 """The family tree: a column for each round, and a line from each candidate to its parent.
 
 A small family gets boxes that say what changed, in a row for each variant. A large one gets dots that say it
-when pointed at, with each round's best at the top, so that the winners' lines stay short. A winner that
-trained on alone has a further column.
+when pointed at, with each round's best at the top, so that the winners' lines stay short.
 """
 
 from collections.abc import Iterator
@@ -22,8 +21,7 @@ class Tree:
     def __init__(self, rounds: list[Round]) -> None:
         self.rounds, self.fullest = rounds, max(len(one.candidates) for one in rounds)
         self.boxed = len(rounds) <= MOST_BOXES_ACROSS and self.fullest <= MOST_BOXES_DOWN
-        columns = sum(1 + bool(one.continued) for one in rounds)
-        self.across = BOX_COLUMN if self.boxed else min(max(DOTS_WIDTH / columns, 14.0), 100.0)
+        self.across = BOX_COLUMN if self.boxed else min(max(DOTS_WIDTH / len(rounds), 14.0), 100.0)
         self.down = BOX_ROW if self.boxed else min(max(420 / self.fullest, 6.5), WINNER_ROW)
         self.half_width = BOX_WIDTH / 2 if self.boxed else 0.0
         self.places = dict(self._places())
@@ -47,18 +45,15 @@ class Tree:
     def _places(self) -> Iterator[tuple[Candidate, tuple[float, float]]]:
         x = self.half_width + (2 if self.boxed else MARGIN)
         for one in self.rounds:
-            y, rows = float(TOP), {}
+            y = float(TOP)
             ranked = sorted(
                 one.candidates, key=lambda each: (not each.won, each.loss is None, each.loss or 0)
             )
             for candidate in one.candidates if self.boxed else ranked:
                 row = max(self.down, WINNER_ROW * candidate.won)
-                rows[candidate], y = y + row / 2, y + row
-                yield candidate, (x, rows[candidate])
+                yield candidate, (x, y + row / 2)
+                y += row
             x += self.across
-            if one.continued:
-                yield one.continued, (x, rows[one.best])
-                x += self.across
 
     def _labels(self) -> Iterator[Markup]:
         every, words, free = 1 if self.across > 26 else 5, 0, 0.0
@@ -67,8 +62,6 @@ class Tree:
             if self.boxed:
                 yield text(f"Round {one.number}", x, 14, "strong")
                 yield text(f"{one.words:,} words", x, 31, "small")
-                if one.continued:
-                    yield text("Its winner trains on", x + self.across, 14, "strong")
                 continue
             if one.number == 1 or one.number % every == 0:
                 yield text(str(one.number), x, 14, "strong")

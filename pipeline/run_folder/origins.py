@@ -14,7 +14,7 @@ from ...infra.records import Record, encode
 from ...infra.storage.opening import open_store
 from ...infra.storage.store import Store
 from ...vectors.layout import read_latest
-from ..catalogue import INHERITED_SETTINGS, SHORTEST_PREFIX, VERSIONS, Catalogue, version_id
+from ..catalogue import SHORTEST_PREFIX, VERSIONS, Catalogue, inherited_settings, version_id
 from .manifest import Manifest
 from .status import has_export
 
@@ -57,14 +57,15 @@ def find_network(store: Store) -> Record:
     if manifest.state == "failed" and not has_export(store, manifest):
         raise RunFolderError(f"{store.uri} failed, and exported no vectors. `wordbreed status` says why.")
     corpus = manifest.stage(store, "corpus")
-    unit = corpus["report"]["unit"]  # the text may have called for pieces
-    settings = manifest.training["settings"] | {"dictionary.unit": unit}
+    winner = winners(last)[0]
     return {
         "fingerprint": manifest.training["fingerprint"],
-        "checkpoint": winners(last)[0]["file"],
+        "checkpoint": winner["file"],
         "corpus": manifest.corpus,
         "normaliser": corpus["normaliser"],
-        "settings": {key: value for key, value in settings.items() if key.startswith(INHERITED_SETTINGS)},
+        "settings": inherited_settings(
+            manifest.training["settings"], corpus["report"]["unit"], winner["genes"]
+        ),
     }
 
 

@@ -1,10 +1,11 @@
 """How far a run is, from its records alone. This loads nothing heavy, so it answers at once."""
 
+import json
 import time
 from contextlib import suppress
 from pathlib import Path
 
-from ...breeding.history import fallbacks, read_rounds, winners
+from ...breeding.history import fallbacks, found_settings, read_rounds, winners
 from ...data.report import describe
 from ...infra.errors import InputError, RunFolderError
 from ...infra.messages import duration, text_table
@@ -19,7 +20,6 @@ from .progress import STAGES, clock_time, describe_hardware, describe_step, read
 
 VERSION = 1
 REPORT = "report.html"
-CONTINUED = "continued"  # in a round's record: its winner, after it has trained on alone
 
 
 def status(folder: str | Path) -> Record:
@@ -28,6 +28,8 @@ def status(folder: str | Path) -> Record:
     manifest = Manifest.read(store)
     training = manifest.training
     documents, corpus = manifest.find_stage(store, "documents"), manifest.find_stage(store, "corpus")
+    rounds = list(read_rounds(store, training["folder"])) if training else []
+    bred = training and training["variants"] > 1 and len(rounds) == training["rounds"]
     return {
         "version": VERSION,
         "run": store.uri,
@@ -38,7 +40,10 @@ def status(folder: str | Path) -> Record:
         "documents": documents and {"report": documents["report"]},
         "corpus": corpus and {"report": corpus["report"], "sizes": corpus["sizes"]},
         "training": training and {key: training[key] for key in ("command", "rounds", "variants", "windows")},
-        "rounds": list(read_rounds(store, training["folder"])) if training else [],
+        "rounds": rounds,
+        "found": found_settings(training["settings"], winners(rounds[-1])[0]["genes"])
+        if training and bred
+        else None,
         "probe": training and read_probe(store, training["folder"]),
         "report": store.locate(store.free_name(REPORT) if store.is_claimed(MANIFEST) else REPORT),
     }
@@ -105,15 +110,11 @@ def variant_name(candidate: str) -> str:
 
 
 def describe_round(finished: Record, rounds: int) -> str:
-    loss, seconds = final_loss(finished), finished["finished"] - finished["started"]
+    loss, seconds = winners(finished)[0]["loss"], finished["finished"] - finished["started"]
     return (
         f"Round {finished['number']} of {rounds}: loss {loss:.4f} with "
         f"{finished['dictionary']:,} words, {variant_name(finished['winners'][0])} won ({duration(seconds)})"
     )
-
-
-def final_loss(finished: Record) -> float:
-    return float((finished.get(CONTINUED) or winners(finished)[0])["loss"])
 
 
 def describe_outcome(run: Record) -> str:
@@ -157,6 +158,9 @@ def summary(run: Record) -> str:
         lines += _round_table(run["rounds"], run["probe"])
         lines.append("Neighbours:")
         lines += [f"  {word}: {' '.join(near)}" for word, *near in run["rounds"][-1]["neighbours"]]
+    if run["found"]:
+        lines.append("Settings found, as `--config` reads them:")
+        lines += [f"  {name} = {json.dumps(value)}" for name, value in run["found"].items()]
     if run["release"] and run["release"]["gate"]:
         lines += ["The gate:", *(f"  {describe_verdict(each)}" for each in run["release"]["gate"])]
     if run["vectors"]:
@@ -201,7 +205,7 @@ def _round_table(rounds: list[Record], probe: Record | None) -> list[str]:
         rows.append(
             [
                 *(str(number), f"{finished['dictionary']:,}", variant_name(best["name"])),
-                f"{final_loss(finished):.4f}",
+                f"{best['loss']:.4f}",
                 *(scores.get(number, "-") for _ in probed),
                 *(describe_value(best["genes"].get(name, "-")) for name in genes),
             ]

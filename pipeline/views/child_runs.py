@@ -10,7 +10,7 @@ from ...breeding.history import fallbacks, read_rounds, winners
 from ...infra.records import Record
 from ...infra.storage.store import Store
 from ...infra.tracking.client import PARENT_TAG, Point, Run, Tracker
-from ..run_folder.status import CONTINUED, variant_name
+from ..run_folder.status import variant_name
 
 SYNCED_TAG = "wordbreed.rounds_synced"
 STEPS_PER_ROUND = 100  # so that the curves of a lineage join up in one chart
@@ -35,7 +35,7 @@ def copy_rounds(
             # Only this round can have been begun, unless the count has been deleted.
             wanted = {PARENT_TAG: parent.id} | ({"round": str(first)} if first > 1 else {})
             begun = {run.name: run for run in tracker.runs(wanted)}
-        for candidate in filter(None, (*finished["candidates"], finished.get(CONTINUED))):
+        for candidate in finished["candidates"]:
             _copy_candidate(tracker, parent, finished, candidate, begun)
         tags = {
             "round": f"{finished['number']} of {training['rounds']}",
@@ -52,11 +52,8 @@ def _copy_candidate(
     tracker: Tracker, parent: Run, finished: Record, candidate: Record, begun: dict[str, Run]
 ) -> None:
     number, started, ended = finished["number"], candidate["started"], candidate["finished"]
-    continued = candidate is finished.get(CONTINUED)
-    won = not continued and candidate["name"] in finished["winners"]
-    name = f"round {number}, {CONTINUED if continued else variant_name(candidate['name'])}"
-    # Earlier releases named a run as its record does.
-    run = begun.get(name) or (None if continued else begun.get(candidate["name"]))
+    won, name = candidate["name"] in finished["winners"], f"round {number}, {variant_name(candidate['name'])}"
+    run = begun.get(name) or begun.get(candidate["name"])  # earlier releases named a run as its record does
     if run and run.deleted:
         return
     tags = {PARENT_TAG: parent.id, "wordbreed.kind": "candidate", "round": number, "won": str(won).lower()}
@@ -80,20 +77,16 @@ def _copy_candidate(
         "won": won,
     }
     points = [Point(key, value, ended, number) for key, value in scores.items() if value is not None]
-    # The candidates and the continued winner share the round's steps as they share its windows.
-    race, alone = winners(finished)[0]["windows"], (finished.get(CONTINUED) or {"windows": 0})["windows"]
-    border = race / (race + alone) if alone else 1.0
-    low, high = (border, 1.0) if continued else (0.0, border)
     for index, loss in enumerate(candidate["curve"], 1):
         part = index / len(candidate["curve"])
-        step = round((number - 1 + low + part * (high - low)) * STEPS_PER_ROUND)
+        step = round((number - 1 + part) * STEPS_PER_ROUND)
         points.append(Point("training_loss", loss, started + part * (ended - started), step))
     tracker.log(run, points, params)
     tracker.set_status(run, "FAILED" if candidate["loss"] is None else "FINISHED", ended)
 
 
 def _round_points(finished: Record) -> list[Point]:
-    best = finished.get(CONTINUED) or winners(finished)[0]
+    best = winners(finished)[0]
     values = {
         "validation_loss": best["loss"],
         "dictionary_words": finished["dictionary"],

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import wordbreed
+from wordbreed.breeding.history import winners
 from wordbreed.infra.errors import BusyError, RunFolderError, Stopped
 from wordbreed.infra.running.machine import this_machine
 from wordbreed.infra.storage import lock
@@ -233,3 +234,18 @@ def test_a_dry_run_writes_nothing(finished, toy_text, toy_settings, tmp_path):
     )
     assert estimate["seconds"] > 0
     assert not (tmp_path / "run").exists()
+
+
+def test_the_settings_found_are_printed_for_a_config_and_start_a_continued_run(
+    toy_text, toy_settings, tmp_path
+):
+    settings = {key: value for key, value in toy_settings.items() if key != "train.batch"}
+    first = wordbreed.run(toy_text, tmp_path / "first", settings | {"train.vector_rate": 0.05})
+    genes = winners(first["rounds"][-1])[0]["genes"]
+    assert genes["vector_rate"] > 0.05
+    printed = command("status", tmp_path / "first").stdout.split("reads them:\n")[1].split("Vectors:")[0]
+    (tmp_path / "found.toml").write_text(printed)
+    rest = {key: value for key, value in settings.items() if key not in first["found"]}
+    for name, start in (("config", tmp_path / "found.toml"), ("origin", tmp_path / "first")):
+        again = wordbreed.run(toy_text, tmp_path / name, rest | {"breeding.rounds": 1}, **{name: start})
+        assert again["rounds"][0]["candidates"][0]["genes"] == genes

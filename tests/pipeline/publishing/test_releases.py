@@ -146,7 +146,8 @@ def test_a_version_of_the_first_release_is_listed_and_restored_but_a_damaged_one
     [old] = wordbreed.versions(published)
     assert (old["run"], old["tokens"], old["published"]) == ("/runs/ferry", 671, None)
     options = {"config": STORED / "settings.toml", "origin": published, "publish": published}
-    new = wordbreed.run([STORED / "text.txt", toy_text], tmp_path / "run", **options)["release"]
+    both = [STORED / "text.txt", toy_text]
+    new = wordbreed.run(both, tmp_path / "run", {"train.windows": 200_000}, **options)["release"]
     wordbreed.publish(old["folder"], published)
     before = json.loads((STORED / "0.1.0" / "published" / "latest.json").read_text())
     after = json.loads((published / "latest.json").read_text())

@@ -26,7 +26,7 @@ FIRST_GENES = {"vector_rate": 1.0, "dense_rate": 0.003, "window": 7, "hidden": 9
 class Recorded:
     """Variant 2 diverges in every third round. The dictionary grows after rounds 1 and 2.
 
-    A round has a merged candidate or, with `alone`, a further gene and a winner that trains on alone."""
+    A round has a merged candidate, as in the first releases, or else a further gene."""
 
     def __init__(
         self,
@@ -37,9 +37,9 @@ class Recorded:
         played=None,
         word="france",
         fingerprint="f1",
-        alone=False,
+        merging=True,
     ):
-        self.alone, self.first_genes = alone, FIRST_GENES | ({"word_dropout": 0.1} if alone else {})
+        self.merging, self.first_genes = merging, FIRST_GENES | ({} if merging else {"vector_decay": 0.1})
         self.store, self.winners, self.word = open_store(folder), winners, word
         self.random, self.rounds = random.Random(0), []
         self.manifest = Manifest.find(self.store) or Manifest()
@@ -79,7 +79,7 @@ class Recorded:
     def play(self):
         number, training = len(self.rounds) + 1, self.manifest.training
         candidates = [self._candidate(number, variant) for variant in range(training["variants"])]
-        if len(candidates) > 1 and not self.alone:
+        if len(candidates) > 1 and self.merging:
             merged = {"name": f"{number}.merged", "kind": "merged", "sources": [f"{number}.0", f"{number}.1"]}
             candidates.append(self._candidate(number, 0) | merged | {"curve": [], "seconds": 0, "windows": 0})
         for each in candidates:
@@ -96,8 +96,6 @@ class Recorded:
             "started": START + 10 * number,
             "finished": START + 10 * number + 9,
         }
-        if self.alone:
-            record["continued"] = ranked[0] | {"loss": ranked[0]["loss"] - 0.01, "windows": 3000}
         self.rounds.append(self.store.commit(f"{round_folder(training['folder'], number)}.json", record))
 
     def _candidate(self, number, variant):
@@ -108,8 +106,8 @@ class Recorded:
         genes = dict(parent["genes"])
         if variant % 4 == 3:
             genes["hidden"] = round(genes["hidden"] * self.random.choice([0.8, 1.2]))
-        elif variant % 4 == 2 and self.alone:
-            genes["word_dropout"] *= 1.5
+        elif variant % 4 == 2 and not self.merging:
+            genes["vector_decay"] *= 1.5
         elif variant:
             genes[self.random.choice(["vector_rate", "dense_rate"])] *= self.random.choice([0.5, 2])
         diverged = variant == 2 and number % 3 == 0
@@ -178,9 +176,6 @@ class Tracked:
             "round {}, variant {}".format(*each["name"].split(".")).replace("variant merged", "merged"): each
             for finished in rounds
             for each in finished["candidates"]
-        }
-        candidates |= {
-            f"round {each['number']}, continued": each["continued"] for each in rounds if "continued" in each
         }
         assert (self.statuses, self.running) == ([status], [])
         assert sorted(run.info.run_name for run in self.children) == sorted(candidates)

@@ -44,18 +44,17 @@ def overlaps(boxes):
 
 
 @pytest.mark.parametrize(
-    ("variants", "rounds", "winners", "alone"),
-    [(1, 1, 1, False), (1, 10, 1, False), (4, 10, 1, False), (4, 4, 1, True), (64, 50, 4, False)],
+    ("variants", "rounds", "winners", "merging"),
+    [(1, 1, 1, False), (1, 10, 1, False), (4, 10, 1, True), (4, 4, 1, False), (64, 50, 4, True)],
 )
-def test_the_report_is_complete_and_readable(recorded, page, variants, rounds, winners, alone):
-    run = recorded(variants=variants, rounds=rounds, winners=winners, alone=alone)
+def test_the_report_is_complete_and_readable(recorded, page, variants, rounds, winners, merging):
+    run = recorded(variants=variants, rounds=rounds, winners=winners, merging=merging)
     show(page, run)
     candidates = [each for finished in run.rounds for each in finished["candidates"]]
-    continued = [f"{finished['number']}.continued" for finished in run.rounds if alone]
     assert page.locator("h2").all_inner_texts() == SECTIONS
     for selector, names in {
-        "[data-name]": [each["name"] for each in candidates] + continued,
-        "[data-name].won": [name for finished in run.rounds for name in finished["winners"]] + continued,
+        "[data-name]": [each["name"] for each in candidates],
+        "[data-name].won": [name for finished in run.rounds for name in finished["winners"]],
         ".diverged": [each["name"] for each in candidates if each["loss"] is None],
     }.items():
         assert page.locator(f"#tree {selector}").evaluate_all(NAMES) == sorted(names)
@@ -65,8 +64,8 @@ def test_the_report_is_complete_and_readable(recorded, page, variants, rounds, w
     varied = [
         name for name in candidates[0]["genes"] if len({each["genes"][name] for each in candidates}) > 1
     ]
-    assert (
-        page.locator("#hyperparameters .line").count() == len(varied) and ("word_dropout" in varied) == alone
+    assert page.locator("#hyperparameters .line").count() == len(varied) and ("vector_decay" in varied) == (
+        variants > 2 and not merging
     )
     assert page.locator("#neighbours tr").last.inner_text().split() == [
         str(rounds), "spain", "·", f"france{rounds}",
@@ -84,7 +83,7 @@ def test_the_report_is_complete_and_readable(recorded, page, variants, rounds, w
 
 
 def test_the_report_says_why_each_round_was_won_and_has_a_dark_mode(recorded, page):
-    run = recorded(variants=2, rounds=2, alone=True)
+    run = recorded(variants=2, rounds=2, merging=False)
     first, second = run.rounds
     for each, loss in zip(second["candidates"], (0.5, 0.4), strict=True):
         each["loss"] = loss
@@ -96,7 +95,7 @@ def test_the_report_says_why_each_round_was_won_and_has_a_dark_mode(recorded, pa
     show(page, run)
     lowest, not_lowest = page.locator("#rounds .why").all_inner_texts()
     assert f"lowest loss: 0.1000, against {first['candidates'][0]['loss']:.4f} for variant 0" in lowest
-    assert "changed hidden from 96 to 115. It then trained on alone" in lowest
+    assert "changed hidden from 96 to 115." in lowest
     assert "against 0.4000 for variant 1, a lead that noise" in not_lowest
     colours = "[getComputedStyle(document.body).backgroundColor, getComputedStyle(document.body).color]"
     assert page.evaluate(colours)[0] == "rgb(255, 255, 255)"

@@ -91,19 +91,6 @@ def test_syncs_at_the_same_time_take_turns(recorded, tracked):
     tracked(run.database).assert_complete(run.rounds)
 
 
-def test_a_winner_that_trained_on_alone_has_a_run_of_its_own(recorded, tracked):
-    run = recorded(alone=True, rounds=2)
-    sync(run.store, EMBEDDED)
-    found = tracked(run.database)
-    found.assert_complete(run.rounds)
-    assert found.parents[0].data.metrics["validation_loss"] == run.rounds[-1]["continued"]["loss"]
-    assert "winner/word_dropout" in found.parents[0].data.metrics
-    steps = [
-        step for name, key, step, _ in found.points if (name, key) == ("round 2, continued", "training_loss")
-    ]
-    assert min(steps) > 125 and max(steps) == 200
-
-
 def test_the_run_that_shows_the_preparation_goes_on_to_show_the_training(recorded, tracked, monkeypatch):
     run = recorded(played=0)
     training, run.manifest.training = run.manifest.training, None
