@@ -9,18 +9,32 @@ from functools import cache
 from pathlib import Path
 
 import wordbreed
-from benchmarks.common import CACHE, DATA
+from benchmarks.common import CACHE
+from benchmarks.data import need
 from wordbreed.data.corpus.prepared import Corpus
+from wordbreed.data.corpus.stage import token_lines
 from wordbreed.infra.records import fingerprint
 from wordbreed.infra.storage.opening import open_store
 from wordbreed.pipeline.run_folder.manifest import Manifest
 
 
-def prepared(parts: int = 10) -> Path:
-    """A run folder with the first `parts` of the English Wikipedia sample."""
-    folder = CACHE / f"enwiki-{parts}"
-    wordbreed.prepare(sorted((DATA / "enwiki").iterdir())[:parts], folder, {"workers": 1}, force=True)
+@cache
+def prepared(corpus: str = "enwiki", parts: int | None = None) -> Path:
+    """A run folder with a corpus, or with the first `parts` of its files."""
+    folder = CACHE / f"{corpus}-{parts or 'whole'}"
+    inputs = sorted(need(corpus).iterdir())[:parts] if parts else need(corpus)
+    wordbreed.prepare(inputs, folder, {"workers": 1, "tracking.enabled": False}, force=True)
     return folder
+
+
+def tokens_of(folder: Path) -> Path:
+    """What `wordbreed text --tokens` prints: all the training text's keys, in the dictionary or not."""
+    corpus = corpus_of(folder)
+    if not (path := CACHE / f"tokens-{corpus.fingerprint}.txt").exists():
+        with path.with_suffix(".part").open("wb") as file:
+            file.writelines(token_lines(corpus.store, corpus.record))
+        path.with_suffix(".part").replace(path)
+    return path
 
 
 def corpus_of(folder: Path) -> Corpus:
@@ -34,7 +48,7 @@ def scratch_copy(folder: Path) -> Iterator[Path]:
     with tempfile.TemporaryDirectory(dir=CACHE) as scratch:
         copy = Path(scratch, "run")
         shutil.copytree(folder, copy, copy_function=lambda old, new: Path(new).hardlink_to(old))
-        (copy / ".lock").unlink()
+        (copy / ".lock").unlink(missing_ok=True)
         yield copy
 
 

@@ -1,51 +1,40 @@
 """A quick measure of vectors: a small window tagger learns part of the user's file, and tags the rest.
 
-It sees only the frozen vectors and capitalisation, so the score is the vectors' own.
+It sees only the frozen vectors and capitalisation, so the score is the vectors' own. The vectors are centred
+and scaled to one length first, so that those of different trainers compare.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain, islice
 from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
 
 from ..infra.errors import InputError, require
 from ..infra.records import Record, fingerprint
 from ..infra.storage.user_files import Location
+from ..vectors.arrays import Table, unit
 from ..vectors.table import Vectors
-from .evaluation import answers
 from .files.column_roles import column_roles_of
 from .files.labelled import sentences_of
 from .files.reading import read_cells
 from .scoring.metrics import score
 from .sentence import ROLES, Sentence
-from .settings import TaggerSettings
 from .splitting import in_runs, split_dev
 
-VERSION = 1
+VERSION = 2
 MOST_WORDS = 80_000
 PARTS = 3  # of which one is held out
-WORDS_SEEN, MOST_PASSES = 250_000, 50
-SETTINGS = TaggerSettings(
-    features=("caps",),
-    feature_width=5,
-    vectors="frozen",
-    compose=False,
-    mix=0,
-    window=5,
-    hidden=100,
-    layers=0,
-    recurrent=0,
-    loss="sentence",
-    side_tasks=0.0,
-    dropout=0.0,
-    word_dropout=0.0,
-    rate=1e-2,
-    table_rate=3e-3,
-    averaging=0.2,
-    batch=1024,
-    epochs=1,
-    device="cpu",
-)
+WINDOW, HIDDEN, BATCH, LEARNING_RATE, WEIGHT_DECAY = 5, 300, 512, 6e-3, 0.1
+EPOCHS, FEWEST_STEPS = 4, 100
+COMMON_WORDS = 20_000  # whose mean is the centre
+CASES, CASE_WEIGHT = 5, 3.0
+
+Windows = NDArray[np.int64]
 
 
 @dataclass(frozen=True)
@@ -81,18 +70,74 @@ class Probe:
             VERSION, [" ".join(s.words + s.tags[self.task]) for s in self.train + self.held_out]
         )
 
-    def score(self, vectors: Vectors) -> Record:
+    def score(self, vectors: Vectors, seed: int = 0) -> Record:
         """Train the small tagger with these vectors, and score it on the held-out sentences."""
-        from .training import Resources, fit
-
-        words = sum(len(each.words) for each in self.train)
-        # The passes make up one epoch, so that no held-out score chooses among epochs.
-        train = self.train * min(max(round(WORDS_SEEN / words), 1), MOST_PASSES)
-        tagger = fit(
-            {self.task: train}, {self.task: self.train[:1]}, SETTINGS, Resources(vectors), quiet=True
+        words = sorted({word for each in self.train + self.held_out for word in each.words})
+        rows = {word: row for row, word in enumerate(words, 1)}
+        tags, targets = np.unique(
+            [tag for each in self.train for tag in each.tags[self.task]], return_inverse=True
         )
-        result = score(self.task, self.held_out, answers(tagger, self.task, self.held_out))
+        train, held_out = _windows(self.train, rows), _windows(self.held_out, rows)
+        guesses = iter(tags[_classify(_features(vectors, words), train, targets, held_out, seed)].tolist())
+        found = [
+            Sentence(each.words, {self.task: list(islice(guesses, len(each.words)))})
+            for each in self.held_out
+        ]
+        result = score(self.task, self.held_out, found)
         return {"task": self.task, **{key: result[key] for key in ("metric", "score", "tokens")}}
+
+
+def _features(vectors: Vectors, words: list[str]) -> Table:
+    """A row for the padding around a sentence, and then one for each word."""
+    scaled = unit(vectors.vectors(words) - vectors.table[:COMMON_WORDS].mean(axis=0)) * math.sqrt(
+        vectors.dimensions
+    )
+    cases = CASE_WEIGHT * np.eye(CASES, dtype=np.float32)[[0, *map(_case, words)]]
+    return np.hstack([np.pad(scaled, ((1, 0), (0, 0))), cases])
+
+
+def _case(word: str) -> int:
+    return 1 + [word.isupper(), word[:1].isupper(), word != word.lower(), True].index(True)
+
+
+def _windows(sentences: Sequence[Sentence], rows: dict[str, int]) -> Windows:
+    margin = [0] * (WINDOW // 2)
+    text = np.array(
+        [*margin, *chain.from_iterable([*map(rows.get, each.words), *margin] for each in sentences)]
+    )
+    windows = np.lib.stride_tricks.sliding_window_view(text, WINDOW)
+    centred: Windows = windows[windows[:, WINDOW // 2] > 0]
+    return centred
+
+
+def _classify(features: Table, train: Windows, targets: Windows, held_out: Windows, seed: int) -> Windows:
+    """Fit a network with one hidden layer to the training windows, and give each held-out one its class."""
+    import torch
+    from torch import nn
+
+    table, inputs, classes = map(torch.from_numpy, (features, train, targets))
+    epochs = max(EPOCHS, math.ceil(FEWEST_STEPS / math.ceil(len(train) / BATCH)))
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(seed)
+        network = nn.Sequential(
+            nn.Embedding.from_pretrained(table),
+            nn.Flatten(),
+            nn.Linear(WINDOW * table.shape[1], HIDDEN),
+            nn.ReLU(),
+            nn.Linear(HIDDEN, int(targets.max()) + 1),
+        )
+        batches = [batch for _ in range(epochs) for batch in torch.randperm(len(train)).split(BATCH)]
+    optimiser = torch.optim.AdamW(
+        network[1:].parameters(), LEARNING_RATE, weight_decay=WEIGHT_DECAY, fused=True
+    )
+    schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1.0, 0.0, len(batches))
+    for batch in batches:
+        optimiser.zero_grad()
+        nn.functional.cross_entropy(network(inputs[batch]), classes[batch]).backward()
+        optimiser.step()
+        schedule.step()
+    with torch.no_grad():
+        return torch.cat([network(part).argmax(1) for part in torch.from_numpy(held_out).split(8192)]).numpy()
 
 
 def _split(sentences: Sequence[Sentence]) -> tuple[list[Sentence], list[Sentence]]:

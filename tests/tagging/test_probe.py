@@ -13,9 +13,8 @@ OTHERS = ["otter", "heron", "badger", "weasel", "monday", "friday", "quick", "br
 
 
 @pytest.fixture
-def labelled(tmp_path, monkeypatch):
+def labelled(tmp_path):
     """Only a word's vector can tell whether it is a place."""
-    monkeypatch.setattr(probe, "WORDS_SEEN", 1000)
     chance = random.Random(0)
     sentences = (chance.choices(PLACES + OTHERS, k=5) for _ in range(60))
     rows = (

@@ -1,0 +1,67 @@
+"""The probe's score against CPU seconds, beside word2vec, fastText and floret: 50 dimensions, one core.
+
+    python -m benchmarks.vectors.quality [enwiki] [dewiki] [arwiki]
+
+Each row is a whole command, from a tokenised corpus to a saved model. Tuning the peers takes two hours, and
+their rows one more; rows are cached. To time them all anew, delete `cache/rows/peer-*` and
+`cache/rows/train-*`. Needs `pip install floret`.
+"""
+
+import sys
+
+import wordbreed
+from benchmarks.common import cached, cpu_seconds_of, print_table, processor
+from benchmarks.peers.word_vectors import CHOICES
+from benchmarks.prepared import prepared, scratch_copy, training_version
+from benchmarks.vectors.peer_rows import measures, peer_row
+
+SHORT_BUDGETS = {"enwiki": (15e6, 30e6), "dewiki": (4e6, 12e6), "arwiki": (8e6, 20e6)}
+# The kernels as a CPU without AVX-512 or bfloat16 compiles them.
+FLOAT32 = {
+    "NUMBA_CPU_NAME": "haswell",
+    "NUMBA_CPU_FEATURES": "+avx2,+fma,+avx,+bmi,+bmi2,+sse4.2,+popcnt,+lzcnt",
+}
+
+
+def our_row(corpus: str, windows: int, environment: dict[str, str] | None = None) -> dict:
+    def train(run: object, count: int) -> float:
+        settings = f"train.windows={count}", "tracking.enabled=false", "workers=1"
+        arguments = "-m", "wordbreed", "train", run, *(f"--set={each}" for each in settings)
+        return cpu_seconds_of(*arguments, environment=environment)
+
+    def measure() -> dict:
+        with scratch_copy(prepared("reuters21578")) as run:
+            train(run, 1_000_000)  # compiles the kernels, which happens once on a machine
+        with scratch_copy(prepared(corpus)) as run:
+            row = {"seconds": train(run, windows), "windows": wordbreed.status(run)["training"]["windows"]}
+            return row | measures(wordbreed.load(run), corpus)
+
+    return cached("train", [corpus, training_version(), windows, environment], measure)
+
+
+def describe(peer: dict) -> str:
+    ngrams = ", n-grams of {} to {}".format(*peer["ngrams"]) if "ngrams" in peer else ""
+    model = "skip-gram" if peer["skipgram"] else "CBOW"
+    return f"{peer['peer']}: {model}, window {peer['window']}{ngrams}, least count {peer['min_count']}"
+
+
+def table(corpus: str) -> None:
+    rows = {describe(row): row for row in (peer_row(peer, corpus) for peer in CHOICES)}
+    best = max(rows.values(), key=lambda row: row["mean"])
+    for windows in (*map(int, SHORT_BUDGETS[corpus]), 0):
+        row = our_row(corpus, windows)
+        rows[f"Wordbreed, {row['windows'] / 1e6:.0f}M windows{' (default)' * (not windows)}"] = row
+    rows["Wordbreed, default, with AVX2 and float32 only"] = our_row(corpus, 0, FLOAT32)
+    scores = [name for name in row if name not in ("seconds", "windows")]
+    cells = [
+        [title, f"{row['seconds']:.0f}", f"{row['seconds'] / best['seconds']:.2f}"]
+        + [f"{row[name]:.{1 + (name == 'mean')}f}" for name in scores]
+        for title, row in rows.items()
+    ]
+    print_table([corpus, "CPU s", "Share of the best peer's", *scores], cells)
+
+
+if __name__ == "__main__":
+    print(processor())
+    for name in sys.argv[1:] or SHORT_BUDGETS:
+        table(name)
