@@ -14,14 +14,15 @@ if TYPE_CHECKING:
     from .tagging.model_folder import load_tagger
     from .tagging.pipe import tag
     from .tagging.sentence import Sentence
+    from .vectors.embedding import WordEmbedding
     from .vectors.formats.exporting import export
     from .vectors.formats.loading import load
     from .vectors.table import Vectors
 
 __all__ = [
-    "Sentence", "Vectors", "breed", "evaluate", "evaluate_tagger", "export", "load", "load_tagger",
-    "mine_arabic_names", "pin", "prepare", "project_to_arabic", "publish", "run", "status", "tag", "train",
-    "train_arabic", "train_arabic_analyser", "train_tagger", "versions",
+    "Sentence", "Vectors", "WordEmbedding", "breed", "evaluate", "evaluate_tagger", "export", "load",
+    "load_tagger", "mine_arabic_names", "pin", "prepare", "project_to_arabic", "publish", "run", "status",
+    "tag", "train", "train_arabic", "train_arabic_analyser", "train_tagger", "versions",
 ]  # fmt: skip
 # Each name is imported when first used, so that `import wordbreed` loads nothing heavy.
 _MODULES = {
@@ -35,6 +36,7 @@ _MODULES = {
     "tagging.model_folder": "load_tagger",
     "tagging.pipe": "tag",
     "tagging.sentence": "Sentence",
+    "vectors.embedding": "WordEmbedding",
     "vectors.formats.exporting": "export",
     "vectors.formats.loading": "load",
     "vectors.table": "Vectors",

@@ -18,7 +18,15 @@ from ..infra.settings import ClusterSettings
 from ..infra.storage import lock
 from ..infra.storage.opening import open_store
 from ..infra.storage.store import Store
-from ..vectors.layout import CARD, CARD_FORMAT, LATEST, LATEST_FORMAT, read_latest
+from ..vectors.layout import (
+    CARD,
+    CARD_FORMAT,
+    LATEST,
+    LATEST_FORMAT,
+    listed_files,
+    portable_addresses,
+    read_latest,
+)
 
 VERSIONS, VERSION_RECORD = "versions", "version.json"
 VERSION_FORMAT = RecordFormat(1, ("run", "published", "tokens", "network", "gate"))
@@ -144,7 +152,15 @@ class Catalogue:
         # Release 0.1.0 looks for the current version's network here.
         shared = {key: version[key] for key in ("folder", "run", "tokens", "network")}
         lists = {"kept": self.kept, "pinned": self.pinned, "withdrawn": self.withdrawn}
-        self.store.replace(LATEST, {"version": LATEST_FORMAT.version, **shared, **lists})
+        exports = self._exports(self.current)
+        self.store.replace(LATEST, {"version": LATEST_FORMAT.version, **shared, "exports": exports, **lists})
+
+    def _exports(self, folder: str) -> dict[str, str]:
+        with suppress(InputError):  # a damaged card vouches for nothing
+            return portable_addresses(
+                self.store, folder, self.store.record(f"{folder}/{CARD}", CARD_FORMAT) or {}
+            )
+        return {}
 
     def restore_ledger(self) -> None:
         """Enter the kept versions, in a folder that is older than ledgers or was copied without its own."""
@@ -193,6 +209,6 @@ def claim_export(store: Store, folder: str) -> None:
     with suppress(InputError):  # a damaged card vouches for nothing
         card = store.record(f"{folder}/{CARD}", CARD_FORMAT)
     if card and card["format"] == "run":
-        for file in card["files"].values():
+        for file in listed_files(card):
             store.claim(f"{folder}/{file['name']}", file["sha256"][:16])
         store.claim(f"{folder}/{CARD}")

@@ -1,10 +1,10 @@
-"""The export that ends every run: `vectors.txt` for other tools, a safetensors file for us, and the card.
+"""The export that ends every run: a safetensors file for us, files for other tools, and the card.
 
 The safetensors file has its checksum in its name and the card names it, so whoever follows a card gets one
-whole export. `vectors.txt` keeps its name, so an earlier card stops listing it before it is replaced.
+whole export. The others keep their names, so an earlier card stops listing them before they are replaced.
 """
 
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 
 import numpy as np
 
@@ -18,8 +18,9 @@ from ..vectors.arrays import Table, pack
 from ..vectors.checks import check_table
 from ..vectors.formats.cards import describe, entry, matches
 from ..vectors.formats.native_format import write_native
+from ..vectors.formats.portable_files import draft, write_portable
 from ..vectors.formats.text_format import write_text
-from ..vectors.layout import CARD, CARD_FORMAT, EXPORT, TEXT
+from ..vectors.layout import CARD, CARD_FORMAT, EXPORT, PORTABLE, TEXT, listed_files, portable_names
 from ..vectors.ngrams import Ngrams
 from ..vectors.table import SurfaceForms, Vectors
 
@@ -28,9 +29,7 @@ def whole_export(store: Store, folder: str = EXPORT) -> Record | None:
     """The card of the export in `folder`, if every file is as the card describes it."""
     card = _card(store, folder)
     whole = (
-        card
-        and "text" in card["files"]
-        and all(matches(store, f, f"{folder}/") for f in card["files"].values())
+        card and "text" in card["files"] and all(matches(store, f, f"{folder}/") for f in listed_files(card))
     )
     return card if whole else None
 
@@ -38,12 +37,13 @@ def whole_export(store: Store, folder: str = EXPORT) -> Record | None:
 def is_exported(store: Store, fingerprint: str, *, to_publish: bool = False) -> bool:
     """Whether that training's export is whole, with nothing left of an earlier one.
 
-    The first releases exported every spelling of the text, so theirs is written again before it is published.
+    The first releases exported every spelling of the text, and nothing for other tools, so theirs is written
+    again before it is published.
     """
     card = whole_export(store)
     if not card or card["provenance"]["fingerprint"] != fingerprint:
         return False
-    return not _replaced(store, card) and ("spellings_in_documents" in card or not to_publish)
+    return not _replaced(store, card) and ("portable" in card or not to_publish)
 
 
 def write_run_export(
@@ -55,20 +55,34 @@ def write_run_export(
     if not vectors.pieces_model:
         vectors.composer = as_composer(ngrams)
         vectors.fitted_composer()
-    with store.create(f"{EXPORT}/vectors", ".safetensors") as draft:
-        write_native(draft.path, vectors)
-        files = {"vectors": entry("", draft.path)}
-    files["vectors"]["name"] = draft.name.removeprefix(f"{EXPORT}/")
-    with store.writing(f"{EXPORT}/{TEXT}") as path, path.open("wb") as file:
-        write_text(file, vectors.words, vectors.table, header=True)
-        file.close()
-        files["text"] = entry(TEXT, path)
+    with store.create(f"{EXPORT}/vectors", ".safetensors") as native:
+        write_native(native.path, vectors)
+        files = {"vectors": entry("", native.path)}
+    files["vectors"]["name"] = native.name.removeprefix(f"{EXPORT}/")
+    with ExitStack() as moves:
+        [text] = draft(moves, store, [f"{EXPORT}/{TEXT}"])
+        with text.open("wb") as file:
+            write_text(file, vectors.words, vectors.table, header=True)
+        files["text"], portable = entry(TEXT, text), {}
+        for tool in PORTABLE:
+            names = portable_names(tool)
+            write_portable(tool, vectors, paths := draft(moves, store, [f"{EXPORT}/{n}" for n in names]))
+            portable[tool] = list(map(entry, names, paths))
         if earlier := _card(store, EXPORT):
-            store.replace(f"{EXPORT}/{CARD}", {**earlier, "files": {"vectors": earlier["files"]["vectors"]}})
-    card = describe(vectors, "run", files) | {"spellings_in_documents": LEAST_DOCUMENTS}
+            kept = {"files": {"vectors": earlier["files"]["vectors"]}, "portable": {}}
+            store.replace(f"{EXPORT}/{CARD}", earlier | kept)
+        close_folders(store, EXPORT)
+    card = describe(vectors, "run", files) | {"portable": portable, "spellings_in_documents": LEAST_DOCUMENTS}
     store.replace(f"{EXPORT}/{CARD}", card)
     store.delete(*_replaced(store, card))
     return card
+
+
+def close_folders(store: Store, export: str) -> None:
+    """Take from each tool's folder the file without which it loads nothing, until the others are replaced."""
+    for name in (f"{export}/{each.name}/{each.files[-1]}" for each in PORTABLE.values() if each.files):
+        if store.exists(name):
+            store.delete(name) if store.owns(name) else store.set_aside(name)
 
 
 def as_composer(ngrams: NgramRows | None) -> Ngrams | None:
@@ -100,5 +114,5 @@ def _card(store: Store, folder: str) -> Record | None:
 
 def _replaced(store: Store, card: Record) -> list[str]:
     """The files of earlier exports."""
-    current = {f"{EXPORT}/{name}" for name in (CARD, *(file["name"] for file in card["files"].values()))}
+    current = {f"{EXPORT}/{name}" for name in (CARD, *(file["name"] for file in listed_files(card)))}
     return [name for name in store.written(EXPORT) if name not in current]

@@ -41,7 +41,7 @@ class Composer:
 
     @classmethod
     def fit(cls, words: list[str], table: Table) -> Self:
-        from .ridge import ridge_sweep
+        from .ridge import ridge
 
         sample = words[:: -(-len(words) // SPELLINGS)]
         # With too many pieces for a small dictionary, each word would be one, and share nothing.
@@ -52,9 +52,9 @@ class Composer:
         composer = cls(model, endings, weights)
         users, parts = composer._parts(words)
         starts = np.searchsorted(parts, np.arange(len(weights) + 1))
-        residuals = table.copy()
-        for _ in range(SWEEPS):
-            ridge_sweep(starts, users, weights, residuals, weights[0].copy(), RIDGE)
+        importance, penalties = np.ones(len(words), np.float32), np.full(len(weights), RIDGE, np.float32)
+        order = np.tile(np.arange(len(weights)), SWEEPS)
+        weights[:] = ridge(starts, users, table.astype(np.float32), importance, penalties, order)
         return composer
 
     def compose(self, keys: list[str], row_of: Callable[[str], int | None], table: Table) -> Table:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..data.text.ngrams import Keys, find_pairs
+from ..data.text.ngrams import Keys, find_pairs, lengths_for
 from .arrays import Table
 
 WORDS_AT_ONCE = 4096
@@ -30,3 +30,34 @@ class Ngrams:
             if (unknown := row_of("UNKNOWN")) is not None:
                 composed[start + np.flatnonzero(counts == 0)] = table[unknown]
         return composed
+
+
+@dataclass(frozen=True)
+class HashedNgrams:
+    """Those of a fastText model."""
+
+    lengths: tuple[int, int]
+    weights: Table
+    """A row for each bucket."""
+
+    def compose(self, keys: list[str], row_of: Callable[[str], int | None], table: Table) -> Table:
+        sums, sizes = self.sums(keys)
+        means: Table = sums / np.maximum(sizes, 1)
+        return means
+
+    def sums(self, words: list[str]) -> tuple[Table, Table]:
+        """The sum of each word's n-grams, and a column with their number."""
+        from .hashing import fasttext_bags
+
+        bags = fasttext_bags(words, self.lengths, len(self.weights))
+        weights = self.weights
+        if weights.dtype != np.float32:  # a tagger stores half floats, which numba cannot read
+            used, rows = np.unique(bags.rows, return_inverse=True)
+            weights, bags = weights[used].astype(np.float32), bags._replace(rows=rows.astype(np.int32))
+        return bags.sums(weights), bags.sizes[:, None]
+
+
+def hashed_lengths(words: list[str]) -> tuple[int, int]:
+    """The n-grams to fit for a tool that hashes them. More lengths would take longer, and collide more."""
+    shortest, longest = lengths_for(words)
+    return (shortest + 1, longest - 1) if longest - shortest > 2 else (shortest, longest)

@@ -1,4 +1,4 @@
-"""Tables keyed by the corpus's own spellings (`Paris`, `1999`), for tools that lack our normaliser.
+"""Tables keyed by words as they are written (`Paris`, `1999`), for tools that lack our normaliser.
 
 Each key is followed by its other spellings, which repeat its vector. Loading folds them back into it.
 """
@@ -9,24 +9,15 @@ from itertools import compress
 import numpy as np
 
 from ..data.text.normaliser import SPECIALS
-from ..data.text.pieces import WORD_START
-from ..infra.errors import SettingsError
-from .arrays import pack, unpack
+from .arrays import pack
+from .spellings import spellings
 from .table import SurfaceForms, Vectors
 
 
 def with_surface_forms(vectors: Vectors) -> Vectors:
-    if vectors.forms is None:
-        raise SettingsError(
-            "These vectors lack their corpus's surface forms. Export from the run or its export folder."
-        )
-    keys = {word: row for row, word in enumerate(vectors.words)}
-    if vectors.pieces_model:  # only the pieces that start a word can stand for one
-        words = (word for word in keys if word.startswith(WORD_START) or word in SPECIALS)
-        keys = {word.removeprefix(WORD_START): keys[word] for word in words if word != WORD_START}
-    for form, row in zip(unpack(vectors.forms.packed), vectors.forms.rows.tolist(), strict=True):
-        if vectors.words[row] not in SPECIALS and form.split() == [form]:
-            keys.setdefault(form, row)
+    words, rows = spellings(vectors)
+    keys = dict(zip(words, rows.tolist(), strict=True))
+    keys |= {vectors.words[row]: row for row in vectors.lookup.specials}
     words_in_order = sorted(keys, key=keys.__getitem__)
     table = vectors.table[[keys[word] for word in words_in_order]]
     return replace(vectors, words=words_in_order, table=table, pieces_model=None, forms=None)

@@ -17,7 +17,7 @@ from ..infra.records import Record
 from .arrays import Bytes, Rows, Table, inverse_norms, unit
 from .composer import Composer
 from .lookup import Lookup
-from .ngrams import Ngrams
+from .ngrams import HashedNgrams, Ngrams
 from .search import nearest
 
 if TYPE_CHECKING:
@@ -52,7 +52,7 @@ class Vectors:
     normaliser: Normaliser | None = None
     pieces_model: bytes | None = None
     """The sentencepiece model, if the rows are pieces and not words."""
-    composer: Ngrams | Composer | None = None
+    composer: Ngrams | HashedNgrams | Composer | None = None
     """What gives unknown words their vectors. Without trained n-grams, one is fitted when first needed."""
     forms: SurfaceForms | None = None
     provenance: Record = field(default_factory=dict)
@@ -116,7 +116,7 @@ class Vectors:
         row_of = self.lookup.index.get if self.normaliser else self.row  # a part of a key is a key
         return self.fitted_composer().compose(list(map(self.lookup.key, words)), row_of, self.table)
 
-    def fitted_composer(self) -> Ngrams | Composer:
+    def fitted_composer(self) -> Ngrams | HashedNgrams | Composer:
         if self.composer is None:
             rows = [row for row, word in enumerate(self.words[:MOST_WORDS_FITTED]) if word not in SPECIALS]
             self.composer = Composer.fit([self.words[row] for row in rows], self.table[rows])
@@ -162,8 +162,8 @@ class Vectors:
         return [text[start:end] for start, end in (self.normaliser or Normaliser()).split(text)]
 
     def encode(self, texts: Iterable[Text]) -> Batch:
-        """Ids for `embedding()`. A word without a row is `unknown_id`; see `extended` and `embed`."""
-        tokens = self._tokens_of_each(texts)
+        """Ids for `embedding()`. A word without a row is `unknown_id`; `embed` composes it."""
+        tokens = self.tokens_of_each(texts)
         flat = [token for text in tokens for token in text]
         ids = {token: self.unknown_id if (row := self.row(token)) is None else row for token in set(flat)}
         values = np.fromiter(map(ids.__getitem__, flat), np.int64, len(flat))
@@ -171,10 +171,10 @@ class Vectors:
 
     def embed(self, texts: Iterable[Text]) -> tuple[Table, Rows]:
         """Vectors shaped (texts, longest, dimensions), with zeros past each text's end, and the lengths."""
-        tokens = self._tokens_of_each(texts)
+        tokens = self.tokens_of_each(texts)
         return _padded(self.vectors([token for text in tokens for token in text]), tokens, 0)
 
-    def _tokens_of_each(self, texts: Iterable[Text]) -> list[list[str]]:
+    def tokens_of_each(self, texts: Iterable[Text]) -> list[list[str]]:
         if isinstance(texts, str):
             raise TypeError("Give a list of texts, even for one: [text].")
         return [self.tokens(text) for text in texts]
@@ -203,7 +203,10 @@ class Vectors:
         return self._appended(absent, np.array([rows[word] for word in absent], np.float32))
 
     def extended(self, words: Iterable[str]) -> Self:
-        """These vectors, with a composed row for each of `words` that has none. Other rows keep their ids."""
+        """These vectors, with a composed row for each of `words` that has none. Other rows keep their ids.
+
+        The new ids follow the order of `words`, so a model that is saved should use `WordEmbedding` instead.
+        """
         new = {self.lookup.key(word): word for word in dict.fromkeys(words) if word not in self}
         return self._appended(list(new), self.vectors(list(new.values())))
 

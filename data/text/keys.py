@@ -48,12 +48,12 @@ class Speller:
         pairs = [(pair[0], pair[2]) for pair in sorted(rules.letters)]
         letters = {old.upper(): new.upper() for old, new in pairs if len(old.upper() + new.upper()) == 2}
         letters |= dict(pairs) | ({"I": "ı"} if rules.dotless_i and not settings.keep_case else {})
-        self._letters = str.maketrans(letters)
+        self.letters = str.maketrans(letters)
         self._ascii_is_plain = not any(map(str.isascii, letters))
-        self._silent = re.compile(f"[{SILENT}]+" + f"|{OPTIONAL_MARKS}" * self._later)
+        self.silent = re.compile(f"[{SILENT}]+" + f"|{OPTIONAL_MARKS}" * self._later)
         self._respelt = re.compile(f"[{SILENT}İ{''.join(letters)}]")
-        self._plain_marks = PLAIN | HEBREW_PUNCTUATION if self._later else PLAIN
-        self._fancy = re.compile("|".join(map(re.escape, self._plain_marks)))
+        self.plain_marks = PLAIN | HEBREW_PUNCTUATION if self._later else PLAIN
+        self._fancy = re.compile("|".join(map(re.escape, self.plain_marks)))
 
     def key(self, token: str) -> str:
         settings = self._settings
@@ -83,10 +83,10 @@ class Speller:
         if not token.isascii():
             # NFKC would turn an acute accent that stands for an apostrophe into a space and a mark.
             token = _normalised("NFKC", token.replace("´", "'"))
-        token, silenced = self._silent.subn("", token.translate(self._letters) if self._letters else token)
+        token, silenced = self.silent.subn("", token.translate(self.letters) if self.letters else token)
         if silenced:
             token = _normalised("NFC", token) or "-"  # tatweel alone is written as a dash
         if token.isalpha():
             return token
-        token = self._fancy.sub(lambda match: self._plain_marks[match[0]], token)
+        token = self._fancy.sub(lambda match: self.plain_marks[match[0]], token)
         return PENN.get(token.lower(), token)

@@ -10,7 +10,10 @@ from ...vectors.formats.kinds import Format
 
 def export(
     source: Annotated[str, typer.Argument(metavar="VECTORS", help="A run, an export or any vector file.")],
-    to: Annotated[str, typer.Option(metavar="PATH", help="The file to write; for senna, the folder.")],
+    to: Annotated[
+        str,
+        typer.Option(metavar="PATH", help="The file to write; for senna, spacy and huggingface, the folder."),
+    ],
     format: Annotated[
         Format | None, typer.Option(help="By default, what the suffix of --to suggests, or word2vec.")
     ] = None,
@@ -18,7 +21,7 @@ def export(
     surface_forms: Annotated[
         bool,
         typer.Option(
-            "--surface-forms", help="Add the corpus's spellings (Paris, 1999), for gensim and spaCy."
+            "--surface-forms", help="Add other spellings (Paris, PARIS, 1999, 0000) to a table of keys."
         ),
     ] = False,
     force: Annotated[bool, typer.Option("--force", help="Set aside a file that is not an export.")] = False,

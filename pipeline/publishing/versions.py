@@ -13,9 +13,9 @@ from ...infra.storage import lock
 from ...infra.storage.store import Store
 from ...lm.model.state import load_state
 from ...vectors.formats.cards import matches
-from ...vectors.layout import CARD, EXPORT
+from ...vectors.layout import CARD, EXPORT, listed_files
 from ..catalogue import VERSION_FORMAT, VERSION_RECORD, VERSIONS, Catalogue, editing, version_id
-from ..exporting import whole_export
+from ..exporting import close_folders, whole_export
 from ..probing import RoundProbe
 from ..run_folder.manifest import Manifest
 from ..run_folder.origins import copy_network, find_network
@@ -115,10 +115,12 @@ def _described(store: Store, manifest: Manifest, card: Record) -> Record:
 def _copy_export(store: Store, target: Store, folder: str) -> Record:
     """Copy the files that the card lists, and check the copies, which are what consumers will read."""
     card = whole_export(store)
-    for file in card["files"].values() if card else ():
+    if card:
+        close_folders(target, folder)
+    for file in listed_files(card) if card else ():
         with target.writing(f"{folder}/{file['name']}") as path:
             shutil.copyfile(store.fetch(f"{EXPORT}/{file['name']}"), path)
-    if not (card and all(matches(target, file, f"{folder}/") for file in card["files"].values())):
+    if not (card and all(matches(target, file, f"{folder}/") for file in listed_files(card))):
         raise RunFolderError(
             f"{store.locate(EXPORT)} is damaged, so nothing was published. Run the command again."
         )

@@ -16,7 +16,7 @@ from ...data.text.normaliser import SPECIALS
 from ...infra.messages import duration, redact
 from ...infra.records import Record
 from ...infra.storage.store import Store
-from ...vectors.layout import EXPORT
+from ...vectors.layout import EXPORT, PORTABLE
 from ..run_folder.manifest import Manifest
 from ..run_folder.probe_record import read_probe, scores_of
 from ..run_folder.progress import clock_time, describe_hardware, describe_step
@@ -71,6 +71,7 @@ class Report:
             name=store.uri.rpartition("/")[2],
             run=store.uri,
             export=store.locate(EXPORT),
+            portable=PORTABLE,
             mlflow=mlflow,
             now=now,
             outcome=describe_outcome(now),

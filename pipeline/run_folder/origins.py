@@ -16,7 +16,7 @@ from ...infra.storage.store import Store
 from ...vectors.layout import read_latest
 from ..catalogue import SHORTEST_PREFIX, VERSIONS, Catalogue, inherited_settings, version_id
 from .manifest import Manifest
-from .status import has_export
+from .status import export_card
 
 
 def open_origin(location: str, published: Catalogue | None) -> Store:
@@ -54,7 +54,7 @@ def find_network(store: Store) -> Record:
     last = manifest.last_round(store)
     if last is None or manifest.training is None:
         raise RunFolderError(f"{store.uri} has not finished training. Finish it before you continue from it.")
-    if manifest.state == "failed" and not has_export(store, manifest):
+    if manifest.state == "failed" and not export_card(store, manifest):
         raise RunFolderError(f"{store.uri} failed, and exported no vectors. `wordbreed status` says why.")
     corpus = manifest.stage(store, "corpus")
     winner = winners(last)[0]

@@ -13,7 +13,7 @@ from ...infra.records import Record
 from ...infra.storage import lock
 from ...infra.storage.opening import open_store
 from ...infra.storage.store import Store
-from ...vectors.layout import CARD, CARD_FORMAT, EXPORT, TEXT
+from ...vectors.layout import CARD, CARD_FORMAT, EXPORT, PORTABLE, TEXT, portable_addresses
 from .manifest import MANIFEST, Manifest
 from .probe_record import read_probe, scores_of
 from .progress import STAGES, clock_time, describe_hardware, describe_step, read_progress
@@ -58,6 +58,7 @@ def standing(store: Store, manifest: Manifest, *, alive: bool = False) -> Record
         release = None
     published = release and state == "finished" and ("withdrawn" if release["withdrawn"] else "published")
     heard = (progress["updated"] if progress else manifest.started) if manifest.state == "running" else None
+    card = export_card(store, manifest)
     return {
         "state": state,
         "outcome": published or state,
@@ -66,7 +67,8 @@ def standing(store: Store, manifest: Manifest, *, alive: bool = False) -> Record
         "release": release,
         "progress": progress,
         "last_sign_of_life": heard,
-        "vectors": store.locate(f"{EXPORT}/{TEXT}") if has_export(store, manifest) else None,
+        "vectors": store.locate(f"{EXPORT}/{TEXT}") if card else None,
+        "exports": portable_addresses(store, EXPORT, card or {}),
     }
 
 
@@ -83,22 +85,19 @@ def skipped_files(folder: str | Path) -> list[Record]:
     return load_list(store, documents["skipped"])
 
 
-def has_export(store: Store, manifest: Manifest) -> bool:
-    """Whether the export's card is the current training's. A job checks the files too."""
+def export_card(store: Store, manifest: Manifest) -> Record | None:
+    """The export's card, if it is the current training's. A job checks the files too."""
     with suppress(InputError):
         card = store.record(f"{EXPORT}/{CARD}", CARD_FORMAT)
-        return bool(
-            manifest.training
-            and card
-            and card["provenance"].get("fingerprint") == manifest.training["fingerprint"]
-        )
-    return False
+        if card and manifest.training:
+            return card if card["provenance"].get("fingerprint") == manifest.training["fingerprint"] else None
+    return None
 
 
 def run_state(store: Store, manifest: Manifest) -> str:
     if manifest.state == "running":
         return "running" if lock.is_held(store) else "killed"
-    if manifest.state == "finished" and not has_export(store, manifest):
+    if manifest.state == "finished" and not export_card(store, manifest):
         return "stopped" if manifest.training else "prepared"
     return manifest.state
 
@@ -164,8 +163,9 @@ def summary(run: Record) -> str:
     if run["release"] and run["release"]["gate"]:
         lines += ["The gate:", *(f"  {describe_verdict(each)}" for each in run["release"]["gate"])]
     if run["vectors"]:
-        lines += [f"Vectors: {run['vectors']}", f"Report: {run['report']}"]
-        lines.append(f"Dashboard: wordbreed dashboard {run['run']}")
+        lines.append(f"Vectors: {run['vectors']} (normalised keys only)")
+        lines += [f"  For {PORTABLE[tool].tools}: {address}" for tool, address in run["exports"].items()]
+        lines += [f"Report: {run['report']}", f"Dashboard: wordbreed dashboard {run['run']}"]
     return "\n".join(lines)
 
 

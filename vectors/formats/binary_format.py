@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Sequence
+from functools import partial
+from itertools import chain
 from typing import IO
 
 import numpy as np
 
 from ...infra.errors import InputError
 from ..arrays import Table
-from ..checks import MOST_DIMENSIONS, check_table
+from ..checks import BROKEN, MOST_DIMENSIONS, decode_key, without_odd_keys
 from .text_format import HEADER
 
 BLOCK_BYTES = 1 << 22
@@ -39,23 +41,25 @@ def write_binary(file: IO[bytes], words: Sequence[str], table: Table) -> None:
 
 def read_binary(file: IO[bytes], source: str) -> tuple[list[str], Table]:
     declared, dimensions = map(int, file.readline().split())
-    # The original tool ends each entry with a line feed, and gensim does not.
-    entry = re.compile(rb"\n?([^ ]{0,%d}) (.{%d})" % (LONGEST_KEY, 4 * dimensions), re.DOTALL)
+    longest = LONGEST_KEY + 4 * dimensions + 2
+    # The original tool ends each entry with a line feed, which shows where a key with a space ends. gensim
+    # does not, and such a key then shows only by the bytes that it pushes into the next one.
+    left = file.read(longest)
+    fed = left.lstrip(b"\n").partition(b" ")[2][4 * dimensions :].startswith(b"\n")
+    shape = rb"\n?([^ ]{0,%d}+(?: [^ \n]{0,99}+){0,9}?) (.{%d})\n" if fed else rb"\n?([^ ]{0,%d}) (.{%d})"
+    entry = re.compile(shape % (LONGEST_KEY, 4 * dimensions), re.DOTALL)
     words: list[str] = []
-    values, left = bytearray(), b""
-    while len(left) <= LONGEST_KEY + 4 * dimensions + 2 and (block := file.read(BLOCK_BYTES)):
+    values = bytearray()
+    for block in chain(iter(partial(file.read, BLOCK_BYTES), b""), [b"\n" * fed]):
         block, at = left + block, 0
         while found := entry.match(block, at):
-            try:
-                words.append(found[1].decode())
-            except UnicodeDecodeError:
-                raise InputError(
-                    f"{source}, row {len(words) + 1}: the key is not UTF-8. The file is damaged, or the "
-                    f"{dimensions} dimensions in its header are wrong. Copy or export it again."
-                ) from None
+            words.append(decode_key(found[1]))
+            if words[-1] is BROKEN and not fed and len(words) > 1 and not _is_cut(found[1]):
+                words[-2] = BROKEN
             values += found[2]
             at = found.end()
-        left = block[at:]
+        if len(left := block[at:]) > longest:
+            break
     if len(words) != declared or left.strip():
         part = f" and a broken row {len(words) + 1}" if left.strip() else ""
         raise InputError(
@@ -63,5 +67,9 @@ def read_binary(file: IO[bytes], source: str) -> tuple[list[str], Table]:
             "If it was cut off, copy it again; otherwise correct the header."
         )
     table = np.frombuffer(values, "<f4").reshape(-1, dimensions)
-    check_table(source, words, table)
-    return words, table
+    return without_odd_keys(source, words, table)
+
+
+def _is_cut(key: bytes) -> bool:
+    """Whether a key is sound but for its last character, as word2vec leaves one that is too long."""
+    return "\ufffd" not in key.decode(errors="replace")[:-1]

@@ -18,7 +18,7 @@ from ...infra.records import Record
 from ...infra.storage.store import Store
 from ...infra.storage.user_files import Location, check_output, parent_and_name
 from ..checks import check_table
-from ..layout import CARD
+from ..layout import CARD, CARD_FORMAT, PORTABLE
 from ..surface_forms import with_surface_forms
 from ..table import Vectors
 from .binary_format import write_binary
@@ -26,7 +26,15 @@ from .cards import describe, entry, matches, read_card
 from .kinds import CODECS, Format, format_for
 from .loading import SENNA_LAYOUTS, load
 from .native_format import write_native
+from .portable_files import draft, write_portable
 from .text_format import write_text
+
+FOLDERS = {
+    Format.SENNA: dict(zip(("words", "vectors"), SENNA_LAYOUTS[0], strict=True)),
+    **{Format(tool): {name: name for name in each.files} for tool, each in PORTABLE.items() if each.files},
+}
+"""The formats that are folders, and the name of each file by its role."""
+UNCOMPRESSED = (Format.SAFETENSORS, Format.PARQUET, Format.FASTTEXT)
 
 
 def export(
@@ -38,33 +46,40 @@ def export(
     surface_forms: bool = False,
     force: bool = False,
 ) -> Record:
-    """Write vectors to a file (for SENNA, a folder), and return the card that goes with it."""
+    """Write vectors to a file or a folder, and return the card that goes with it."""
     store, name = parent_and_name(to)
     require(format in (None, *Format), "format", format, f"use one of {', '.join(Format)}")
     require(std is None or 1e-20 <= std <= 1e20, "std", std, "use a positive number from 1e-20 to 1e20")
     kind = Format(format) if format else format_for(name)
-    if kind is Format.SENNA:
+    if names := dict(FOLDERS.get(kind, {})):
+        is_file = store.is_file(name)
+        require(not is_file, "to", store.locate(name), f"it is a file, and {kind} is a folder; name one")
         store, card_name = parent_and_name(store.locate(f"{name}/{CARD}"))
-        names = dict(zip(("words", "vectors"), SENNA_LAYOUTS[0], strict=True))
     else:
         card_name, names = f"{name}.{CARD}", {"vectors": name}
         _check_file_name(store, name, kind)
     _in_the_way(store, card_name, names, force)  # before the wait for loading
 
     vectors = _prepared(source if isinstance(source, Vectors) else load(source), kind, std, surface_forms)
-    if vectors.pieces_model and kind is not Format.SAFETENSORS:
+    if vectors.pieces_model and kind is not Format.SAFETENSORS and kind not in PORTABLE:
         names["pieces_model"] = f"{names['vectors']}.pieces.model"
     earlier, foreign = _in_the_way(store, card_name, names, force)
     with ExitStack() as moves:
-        files = {}
-        for role, file_name in names.items():
-            path = moves.enter_context(store.writing(file_name))
-            _write(path, role, kind, vectors, CODECS.get(PurePosixPath(file_name).suffix))
-            files[role] = entry(file_name, path)
-        card = describe(vectors, kind.value, files) | ({"keys": "surface forms"} if surface_forms else {})
+        paths = dict(zip(names, draft(moves, store, list(names.values())), strict=True))
+        about: Record = {"keys": "surface forms"} if surface_forms else {}
+        if kind in PORTABLE:
+            write_portable(kind, vectors, list(paths.values()))
+            about = {"keys": "words", "normaliser": None}  # the files stand for it
+        else:
+            for role, path in paths.items():
+                _write(path, role, kind, vectors, CODECS.get(PurePosixPath(names[role]).suffix))
+        files = {role: entry(names[role], path) for role, path in paths.items()}
+        card = describe(vectors, kind.value, files) | about
         for each in foreign:
             store.set_aside(each)
         store.replace(card_name, card | {"replaces": earlier} if earlier else card)
+        if kind in PORTABLE and kind in FOLDERS:
+            store.delete(PORTABLE[kind].files[-1])
         moves.close()
         if earlier:
             store.replace(card_name, card)
@@ -74,7 +89,7 @@ def export(
 def _check_file_name(store: Store, name: str, kind: Format) -> None:
     is_folder = not name or Path(store.locate(name)).is_dir()
     require(not is_folder, "to", store.locate(name), "it is a folder; name a file")
-    compressed = PurePosixPath(name).suffix in CODECS and kind in (Format.SAFETENSORS, Format.PARQUET)
+    compressed = PurePosixPath(name).suffix in CODECS and kind in UNCOMPRESSED
     require(not compressed, "to", name, f"a {kind} file cannot be compressed; drop the last suffix")
 
 
@@ -82,11 +97,13 @@ def _in_the_way(
     store: Store, card_name: str, names: dict[str, str], force: bool
 ) -> tuple[Record | None, list[str]]:
     """An earlier export's card, and the files that it does not vouch for, which `force` must set aside."""
-    card = None
+    card, cards = None, []
     with suppress(InputError):
-        card = read_card(store, card_name)
-    card = card if card and card["format"] != "run" else None
-    listed = [file for file in card["files"].values() if file["name"] in names.values()] if card else []
+        if (stored := store.record(card_name, CARD_FORMAT)) and stored["format"] != "run":
+            # A kill may have left some files of each export.
+            card, cards = read_card(store, card_name), [stored, stored.get("replaces", stored)]
+    listed = [file for each in cards for file in each["files"].values() if file["name"] in names.values()]
+    listed = [file for place, file in enumerate(listed) if file not in listed[:place]]
     ours = [file["name"] for file in listed if matches(store, file)] + [card_name] * bool(card)
     foreign = [name for name in (*names.values(), card_name) if name not in ours and store.exists(name)]
     for name in foreign:
@@ -97,7 +114,7 @@ def _in_the_way(
 def _prepared(vectors: Vectors, kind: Format, std: float | None, surface_forms: bool) -> Vectors:
     if std is not None:
         vectors = scaled(vectors, std)
-    if surface_forms:
+    if surface_forms and kind not in PORTABLE:  # which have them anyway
         vectors = with_surface_forms(vectors)
     if kind is Format.SENNA:
         vectors = vectors.with_specials()

@@ -11,6 +11,9 @@ class Format(StrEnum):
     SENNA = "senna"
     SAFETENSORS = "safetensors"
     PARQUET = "parquet"
+    FASTTEXT = "fasttext"
+    SPACY = "spacy"
+    HUGGINGFACE = "huggingface"
 
 
 BY_SUFFIX = {".bin": Format.BINARY, ".safetensors": Format.SAFETENSORS, ".parquet": Format.PARQUET}

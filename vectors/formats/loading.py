@@ -13,8 +13,10 @@ from ...infra.storage.opening import open_store
 from ...infra.storage.store import Store
 from ...infra.storage.user_files import Location, parent_and_name, reading, text_lines
 from ..layout import CARD, EXPORT, LATEST, TEXT, read_latest
+from ..portable import fasttext
 from ..surface_forms import without_surface_forms
 from ..table import Vectors
+from .archives import unpacked
 from .binary_format import is_binary, read_binary
 from .cards import matches, read_card
 from .native_format import is_native, read_native
@@ -25,7 +27,7 @@ HEAD_BYTES = 1 << 16
 
 
 def load(path: Location) -> Vectors:
-    """Load a run, a publish folder, any of our exports, or anyone's word2vec, GloVe or SENNA files."""
+    """Load a run, a publish folder, an export, or anyone's word2vec, GloVe, fastText or SENNA files."""
     location = os.fspath(path)
     store, name = parent_and_name(location)
     if store.is_file(name):
@@ -84,6 +86,11 @@ def _load_folder_of(store: Store, name: str) -> Vectors | None:
 
 
 def _load_export(store: Store, card: Record) -> Vectors:
+    if "vectors" not in card["files"]:
+        raise InputError(
+            f"{store.uri} is a {card['format']} export, which only other tools read. Give the vectors "
+            "that it was made from."
+        )
     files = {role: file for role, file in card["files"].items() if role != "text"}
     for file in files.values():
         if not store.is_file(file["name"]):
@@ -126,10 +133,12 @@ def _read_file(store: Store, name: str) -> Vectors:
         from .parquet_format import read_parquet
 
         return Vectors(*read_parquet(path, source))
-    with reading(store, name) as file:
-        read = read_binary if is_binary(file.read(HEAD_BYTES)) else read_text
-    with reading(store, name) as file:
-        return Vectors(*read(file, source))
+    with unpacked(store, name) as file:
+        head = file.read(HEAD_BYTES)
+    with unpacked(store, name) as file:
+        if head.startswith(fasttext.MAGIC):
+            return fasttext.read(file, source)
+        return Vectors(*(read_binary if is_binary(head) else read_text)(file, source))
 
 
 def _read_senna(store: Store, words: str, numbers: str) -> Vectors:

@@ -18,7 +18,7 @@ from ..arrays import pack, unpack
 from ..checks import check_table
 from ..composer import Composer
 from ..layout import VERSION
-from ..ngrams import Ngrams
+from ..ngrams import HashedNgrams, Ngrams
 from ..table import SurfaceForms, Vectors
 
 V = TypeVar("V", bound=Vectors)
@@ -35,6 +35,9 @@ def write_native(path: Path, vectors: Vectors) -> None:
     if isinstance(vectors.composer, Ngrams):
         tensors["ngrams.keys"], tensors["ngrams.rows"] = vectors.composer.keys, vectors.composer.weights
         tensors["ngrams.lengths"] = np.array(vectors.composer.lengths)
+    elif isinstance(vectors.composer, HashedNgrams):
+        tensors["hashed.rows"] = vectors.composer.weights
+        tensors["hashed.lengths"] = np.array(vectors.composer.lengths)
     elif vectors.composer:
         tensors["composer.model"] = np.frombuffer(vectors.composer.model, np.uint8)
         tensors["composer.endings"] = pack(vectors.composer.endings)
@@ -74,5 +77,8 @@ def _add_parts(vectors: Vectors, about: Record, tensors: dict[str, np.ndarray]) 
     if "ngrams.keys" in tensors:
         shortest, longest = tensors["ngrams.lengths"].tolist()
         vectors.composer = Ngrams(tensors["ngrams.keys"], (shortest, longest), tensors["ngrams.rows"])
+    if "hashed.rows" in tensors:
+        shortest, longest = tensors["hashed.lengths"].tolist()
+        vectors.composer = HashedNgrams((shortest, longest), tensors["hashed.rows"])
     if "forms.words" in tensors:
         vectors.forms = SurfaceForms(tensors["forms.words"], tensors["forms.rows"])

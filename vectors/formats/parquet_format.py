@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 
 from ...infra.errors import InputError
 from ..arrays import Table
-from ..checks import check_table
+from ..checks import without_odd_keys
 from ..layout import VERSION
 
 VALUES_AT_ONCE = 1 << 23
@@ -41,5 +41,4 @@ def read_parquet(path: Path, source: str) -> tuple[list[str], Table]:
             "Copy or export it again."
         ) from error
     table = np.frombuffer(values, np.float32).reshape(-1, dimensions or 1)
-    check_table(source, words, table)
-    return words, table
+    return without_odd_keys(source, words, table)

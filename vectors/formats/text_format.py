@@ -6,13 +6,14 @@ Python, to name the line. Writing is one compiled loop.
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 from typing import IO, Any, NoReturn
 
 import numpy as np
 
 from ...infra.errors import InputError
 from ..arrays import Rows, Table, pack
-from ..checks import MOST_DIMENSIONS, check_table
+from ..checks import MOST_DIMENSIONS, decode_key, without_odd_keys
 
 HEADER = re.compile(rb"\s*(\d{1,18})[ \t]+(\d{1,18})\s*")
 BOM = b"\xef\xbb\xbf"
@@ -52,7 +53,7 @@ def read_text(file: IO[bytes], source: str, keys: list[str] | None = None) -> tu
                 reference = f"the header on line {first_line + blank} says"
                 first_line, block = first_line + blank + 1, rest
             else:
-                dimensions, reference = len(line.split()) - keyed, f"line {first_line + blank} has"
+                dimensions, reference = _count_numbers(line, keyed), f"line {first_line + blank} has"
             if not 0 < dimensions <= MOST_DIMENSIONS:
                 raise InputError(
                     f"{source}: {reference} {dimensions:,} numbers a word, and 1 to {MOST_DIMENSIONS:,} are "
@@ -61,7 +62,12 @@ def read_text(file: IO[bytes], source: str, keys: list[str] | None = None) -> tu
         try:
             its_words, its_values, its_lines = _parse(block, dimensions, keyed)
         except ValueError:
-            _explain(source, block, first_line, dimensions, keyed, reference)
+            block, odd = _mask_odd_keys(block, dimensions) if keyed else (block, {})
+            try:
+                its_words, its_values, its_lines = _parse(block, dimensions, keyed)
+            except ValueError:
+                _explain(source, block, first_line, dimensions, keyed, reference)
+            its_words = list(map(odd.get, its_lines.tolist(), its_words))
         words += its_words
         values += its_values.data
         line_numbers.append(its_lines + first_line)
@@ -73,8 +79,29 @@ def read_text(file: IO[bytes], source: str, keys: list[str] | None = None) -> tu
             f"{source}: {claim}, but the file has {len(table):,}, ending at line {lines.max(initial=1)}. "
             "If it was cut off, copy it again; otherwise correct the count."
         )
-    check_table(source, words, table, lambda row: f"line {lines[row]}")
-    return words, table
+    return without_odd_keys(source, words, table, lambda row: f"line {lines[row]}")
+
+
+def _count_numbers(line: bytes, keyed: bool) -> int:
+    """On the first line, whose key may hold a space."""
+    fields = line.split()[keyed:]
+    if keyed and fields and not _is_number(fields[0]):
+        return len(list(takewhile(_is_number, reversed(fields)))) or len(fields)
+    return len(fields)
+
+
+def _mask_odd_keys(block: bytes, dimensions: int) -> tuple[bytes, dict[int, str]]:
+    """Put a plain key for each that is empty, spaced or not UTF-8, and return those by their lines."""
+    lines, odd = block.split(b"\n"), {}
+    for number, line in enumerate(lines):
+        fields = line.split()
+        if len(fields) > dimensions or (len(fields) == dimensions and line.startswith(b" ")):
+            key, numbers = decode_key(b" ".join(fields[:-dimensions])), fields[-dimensions:]
+            # `route 66` is a key, but decimals beyond the count make a ragged line.
+            is_ragged = any(b"." in part and _is_number(part) for part in fields[1:-dimensions])
+            if (not key or " " in key) and not is_ragged:
+                odd[number], lines[number] = key, b" ".join([b"key", *numbers])
+    return b"\n".join(lines), odd
 
 
 def _blocks(file: IO[bytes], source: str) -> Iterator[tuple[int, bytes]]:
@@ -131,7 +158,7 @@ def _explain(
         if len(fields) != dimensions:
             raise InputError(
                 f"{where}: {len(fields):,} values, but {reference} {dimensions:,}. Correct the line or the "
-                "header, or copy the file again if it was cut off. A key cannot hold a space."
+                "header, or copy the file again if it was cut off."
             )
         try:
             _parse(line, dimensions, keyed)

@@ -1,0 +1,118 @@
+"""A spaCy pipeline with floret vectors: a word is the mean of hashed rows, for itself and for its n-grams.
+
+Words share those rows, so none is exact. The n-grams' rows are fitted first, which serves new words. Then all
+rows move to suit the dictionary, its common words most, and a row that many words share moves least.
+"""
+
+import json
+import struct
+from pathlib import Path
+
+import numpy as np
+
+from ...data.text.normaliser import Normaliser
+from ..arrays import Table
+from ..hashing import FLORET_SEED, floret_bags
+from ..ngrams import hashed_lengths
+from ..ridge import ridge
+from ..spellings import Spellings, ordinary_keys, spellings
+from ..table import Vectors
+
+ORTH, LOWER = 65, 66  # spaCy's numbers for a token's text, as written and in lower case
+MOST_WORDS = 500_000
+ROWS_A_WORD, FEWEST_ROWS = 3, 20_000
+NOISE = 25.0
+RARITY = 0.6
+"""A word's importance falls with this power of its rank."""
+PENALTY, PENALTY_A_USE = 0.5, 1.0
+SWEEPS = 2
+# As much as it takes to load the pipeline, and to add a component to it and train that.
+CONFIG = """[nlp]
+lang = "xx"
+pipeline = []
+disabled = []
+batch_size = 1000
+tokenizer = {"@tokenizers": "spacy.Tokenizer.v1"}
+before_creation = null
+after_creation = null
+after_pipeline_creation = null
+
+[components]
+
+[training]
+optimizer = {"@optimizers": "Adam.v1"}
+
+[initialize]
+vectors = null
+init_tok2vec = null
+vocab_data = null
+lookups = null
+before_init = null
+after_init = null
+tokenizer = {}
+components = {}
+"""
+
+
+def write(vectors: Vectors, paths: list[Path]) -> None:
+    table_file, settings, strings, tokenizer, config, meta = paths
+    keys = ordinary_keys(vectors).words
+    lower = "\n".join(keys).lower() == "\n".join(keys) and not _keeps_case(vectors)
+    lengths = hashed_lengths(keys)
+    table = _fitted(vectors, _to_fit(vectors, len(keys), lower), min(len(keys), MOST_WORDS), lengths)
+    with table_file.open("wb") as file:
+        np.save(file, table, allow_pickle=False)
+    floret = {"minn": lengths[0], "maxn": lengths[1], "hash_count": 1, "hash_seed": FLORET_SEED}
+    settings.write_text(json.dumps({"mode": "floret", **floret, "attr": LOWER if lower else ORTH}))
+    strings.write_text("[]")
+    tokenizer.write_bytes(_tokenizer(vectors.normaliser or Normaliser()))
+    config.write_text(CONFIG)
+    shape = {"width": vectors.dimensions, "vectors": len(table), "keys": -1, "mode": "floret"}
+    about = {"lang": "xx", "name": "wordbreed", "version": "1.0.0"}
+    meta.write_text(json.dumps({**about, "vectors": {**shape, "name": "xx_wordbreed.vectors"}}))
+
+
+def _keeps_case(vectors: Vectors) -> bool:
+    return bool(vectors.normaliser and vectors.normaliser.settings.keep_case)
+
+
+def _to_fit(vectors: Vectors, keys: int, lower: bool) -> Spellings:
+    """What spaCy will look up."""
+    words, rows = spellings(vectors, recased=False)
+    found: dict[str, int] = {}
+    pairs = list(zip(map(str.lower, words) if lower else words, rows.tolist(), strict=True))
+    del pairs[MOST_WORDS:keys]
+    for word, row in pairs:
+        found.setdefault(word, row)
+    return Spellings(list(found), np.fromiter(found.values(), np.int64, len(found)))
+
+
+def _fitted(vectors: Vectors, wanted: Spellings, keys: int, lengths: tuple[int, int]) -> Table:
+    """The first `keys` of the spellings are the dictionary's."""
+    size = max(ROWS_A_WORD * keys, FEWEST_ROWS)
+    bags = floret_bags(wanted.words, lengths, size)
+    table = bags.fit(size, vectors.table, wanted.rows, NOISE, skip=1)
+    sizes, count = bags.sizes, len(wanted.words)
+    residuals = vectors.table[wanted.rows] * sizes[:, None] - bags.sums(table)
+
+    ranks = np.arange(count)
+    ranks[keys:] = keys // 3  # there are many numbers, and each is rare
+    importance = ((keys / (ranks + 100)) ** RARITY * (np.median(sizes) / sizes) ** 2).astype(np.float32)
+    uses = np.bincount(bags.rows, minlength=size)
+    as_ngram = uses - np.bincount(bags.rows[bags.starts[:-1]], minlength=size)
+    pairs = bags.rows.astype(np.int64) << 32 | np.repeat(np.arange(count), np.diff(bags.starts))
+    pairs.sort()
+    pairs &= 2**32 - 1
+    own, shared = np.flatnonzero((uses > 0) & (as_ngram == 0)), np.flatnonzero(as_ngram)
+    order = np.concatenate([own, shared[np.argsort(as_ngram[shared], kind="stable")]] * SWEEPS + [own])
+    penalties = (PENALTY + PENALTY_A_USE * as_ngram).astype(np.float32)
+    table += ridge(np.append(0, uses.cumsum()), pairs, residuals, importance, penalties, order)
+    return table
+
+
+def _tokenizer(normaliser: Normaliser) -> bytes:
+    """A MessagePack map of one item, which has spaCy split text by our pattern."""
+    name, pattern = b"infix_finditer", normaliser.pattern.pattern.encode()
+    return (
+        struct.pack(">BB", 0x81, 0xA0 + len(name)) + name + struct.pack(">BI", 0xDB, len(pattern)) + pattern
+    )
