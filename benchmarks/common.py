@@ -20,6 +20,11 @@ ONE_CORE = {name: value for name, value in os.environ.items() if not name.starts
     "OMP_NUM_THREADS": "1",
     "OPENBLAS_NUM_THREADS": "1",
 }
+# The kernels as a CPU without AVX-512 or bfloat16 compiles them.
+FLOAT32 = {
+    "NUMBA_CPU_NAME": "haswell",
+    "NUMBA_CPU_FEATURES": "+avx2,+fma,+avx,+bmi,+bmi2,+sse4.2,+popcnt,+lzcnt",
+}
 
 
 def cached(name: str, key: object, measure: Callable[[], dict[str, Any]]) -> dict[str, Any]:

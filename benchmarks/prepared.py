@@ -3,7 +3,7 @@
 import ast
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
@@ -52,9 +52,8 @@ def scratch_copy(folder: Path) -> Iterator[Path]:
         yield copy
 
 
-@cache
-def training_version() -> str:
+def training_version(folders: Sequence[str] = ("lm", "breeding")) -> str:
     """Cached rows of our own training are measured again when its code changes."""
     root = Path(wordbreed.__file__).parent
-    files = [path for folder in ("lm", "breeding") for path in sorted((root / folder).rglob("*.py"))]
+    files = [path for folder in folders for path in sorted((root / folder).rglob("*.py"))]
     return fingerprint([ast.dump(ast.parse(path.read_text())) for path in files])

@@ -1,1 +1,1 @@
-"""Rounds of variants: mutation, selection and lineage."""
+"""Rounds of variants: their schedule, mutation, placement and selection."""

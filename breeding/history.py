@@ -7,7 +7,7 @@ training/<fingerprint>/round-0003/2-<sum>.safetensors   its checkpoint, kept whi
 
 from collections.abc import Iterable, Iterator
 from itertools import count
-from typing import Literal, NotRequired, TypedDict
+from typing import Literal, NotRequired, TypedDict, cast
 
 from ..infra.records import Record, RecordFormat
 from ..infra.storage.store import Store
@@ -64,6 +64,20 @@ class FinishedRound(TypedDict):
     finished: float
 
 
+class Training(TypedDict):
+    """A training as the run's manifest describes it."""
+
+    fingerprint: str
+    folder: str
+    recipe: NotRequired[int]
+    command: Literal["train", "breed"]
+    rounds: int
+    variants: int
+    windows: int
+    settings: Record
+    started: float
+
+
 def training_folder(fingerprint: str) -> str:
     return f"training/{fingerprint}"
 
@@ -72,16 +86,16 @@ def round_folder(training: str, number: int) -> str:
     return f"{training}/round-{number:04d}"
 
 
-def read_rounds(store: Store, training: str, first: int = 1) -> Iterator[Record]:
+def read_rounds(store: Store, training: str, first: int = 1) -> Iterator[FinishedRound]:
     """The finished rounds in order, one at a time."""
     for number in count(first):
         record = store.record(f"{round_folder(training, number)}.json", ROUND_FORMAT)
         if record is None:
             return
-        yield record
+        yield cast(FinishedRound, record)
 
 
-def winners(finished: Record) -> list[Record]:
+def winners(finished: FinishedRound) -> list[Candidate]:
     """A round's winning candidates, the best first."""
     by_name = {candidate["name"]: candidate for candidate in finished["candidates"]}
     return [by_name[name] for name in finished["winners"]]
@@ -94,7 +108,7 @@ def found_settings(settings: Record, genes: Record) -> Record:
     return found | {name: settings[name] for name in ("train.batch", "train.optimiser") if chosen}
 
 
-def fallbacks(rounds: Iterable[Record]) -> list[str]:
+def fallbacks(rounds: Iterable[FinishedRound]) -> list[str]:
     """Each reason why a round trained without the GPU's kernels."""
     causes = (each.get("fallback") for finished in rounds for each in (finished, *finished["candidates"]))
     return list(dict.fromkeys(filter(None, causes)))

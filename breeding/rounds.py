@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import asdict, replace
 from functools import partial
+from typing import cast
 
 from ..data.corpus.prepared import Corpus
 from ..infra.errors import WordbreedError
@@ -16,7 +17,7 @@ from ..infra.records import Record
 from ..infra.running.runner import Notice, Runner, Unit
 from ..lm.validation import paired_difference
 from .genes import FIRST_STRIDE, Child, Genes, children, next_stride, search_space
-from .history import VERSION, read_rounds, round_folder, winners
+from .history import VERSION, Candidate, FinishedRound, read_rounds, round_folder, winners
 from .neighbours import watched_neighbours
 from .placement import Placement, Placer
 from .plan import Plan
@@ -31,11 +32,11 @@ class Rounds:
         self.corpus = Corpus(self.store, plan.corpus)
         self.space = search_space(plan.breeding.space, plan.model, plan.train)
         self.placer = Placer(runner, plan.model, self.corpus.sizes[-1], plan.train)
-        self.last: Record | None = None
+        self.last: FinishedRound | None = None
         for finished in read_rounds(self.store, plan.folder):
             self.last = finished
 
-    def play(self) -> Iterator[Record]:
+    def play(self) -> Iterator[FinishedRound]:
         """Run the rounds that are left, yielding each one's record once it is committed."""
         plan, done = self.plan, self.last["number"] if self.last else 0
         self._prune()
@@ -49,11 +50,12 @@ class Rounds:
 
             for planned in plan.rounds[done:]:
                 record = self._round(planned, partial(show_part, planned.number - 1))
-                self.last = self.store.commit(f"{round_folder(plan.folder, planned.number)}.json", record)
+                name = f"{round_folder(plan.folder, planned.number)}.json"
+                self.last = cast(FinishedRound, self.store.commit(name, dict(record)))
                 self._prune()
                 yield self.last
 
-    def _round(self, planned: Round, show: Callable[[float], None]) -> Record:
+    def _round(self, planned: Round, show: Callable[[float], None]) -> FinishedRound:
         plan, started, number = self.plan, time.time(), planned.number
         parents = winners(self.last) if self.last else [self._first_parent()]
         genes = [replace(plan.first_genes, **parent["genes"]) for parent in parents]
@@ -93,16 +95,16 @@ class Rounds:
             "finished": time.time(),
         }
 
-    def _first_parent(self) -> Record:
+    def _first_parent(self) -> Candidate:
         name = f"{round_folder(self.plan.folder, 0)}/founder"
         [record] = self.runner.run("", [Unit(name, initialise, (name, self.plan))], lambda _: None)
-        return {**record, "name": None, "genes": {}}
+        return cast(Candidate, {**record, "name": None, "genes": {}})
 
     def _train(
         self,
         planned: Round,
         brood: list[Child],
-        parents: list[Record],
+        parents: list[Candidate],
         placement: Placement,
         show: Callable[[float], None],
     ) -> list[Record]:
@@ -144,9 +146,9 @@ class Rounds:
                 self.store.delete(*(name for name in names if name not in kept))
 
 
-def _compared(candidate: Record, unchanged: Record) -> Record:
+def _compared(candidate: Record, unchanged: Record) -> Candidate:
     """Replace a candidate's loss on each part by its difference from the unchanged child."""
     known = candidate["loss"] is not None and unchanged["loss"] is not None
     difference, error = paired_difference(candidate["parts"], unchanged["parts"]) if known else (None, None)
     rest = {key: value for key, value in candidate.items() if key != "parts"}
-    return {**rest, "difference": difference, "standard_error": error}
+    return cast(Candidate, {**rest, "difference": difference, "standard_error": error})

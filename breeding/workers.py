@@ -45,16 +45,20 @@ def _save(store: Store, stem: str, state: State) -> str:
 
 
 def initialise(task: Task, name: str, plan: Plan) -> Record:
+    return {"file": _save(task.store, name, first_state(Corpus(task.store, plan.corpus), plan))}
+
+
+def first_state(corpus: Corpus, plan: Plan) -> State:
     """Make the state that the first round starts from."""
-    corpus, train = Corpus(task.store, plan.corpus), plan.train
     if plan.origin:
-        return {"file": _save(task.store, name, _continued(corpus, plan, plan.origin))}
+        return _continued(corpus, plan, plan.origin)
+    train = plan.train
     weights = first_weights(corpus.sizes[0], plan.model, train.first_scale, plan.random(0), train.damping)
     if train.optimiser == "adaptive":
         # While its units are linear, the network cannot relate a centre to its context, and it takes many
         # steps for their sums to reach 1 or -1, where HardTanh bends. So they start there.
         weights.bias[0] = np.sign(weights.bias[0])
-    return {"file": _save(task.store, name, State(weights))}
+    return State(weights)
 
 
 def _continued(corpus: Corpus, plan: Plan, origin: Origin) -> State:

@@ -1,4 +1,7 @@
-"""How every loop is compiled, and the types that the loops over bytes use."""
+"""How every loop is compiled, and the types that the loops over bytes use.
+
+Every use of numba's private interfaces is here, and is why `pyproject.toml` caps its version.
+"""
 
 import zlib
 from collections.abc import Callable
@@ -7,6 +10,8 @@ from typing import Any
 
 import numba
 import numpy as np
+from numba.core import cgutils as cgutils
+from numba.core.registry import cpu_target
 from numpy.typing import NDArray
 
 Bytes = NDArray[np.uint8]
@@ -24,6 +29,12 @@ inlined = _njit(**OPTIONS, no_cpython_wrapper=True, no_cfunc_wrapper=True, force
 def compiled(function: Callable[..., Any]) -> Any:
     """For a function that Python calls. Its machine code is kept on disk."""
     return _njit(function, cache=True, **OPTIONS)
+
+
+def target_cpu() -> tuple[str, list[str]]:
+    """The name and the features of the CPU that the loops are compiled for."""
+    _, name, features = cpu_target.target_context.codegen().magic_tuple()
+    return name, features.split(",")
 
 
 def sources_of(module: str, *patterns: str) -> int:

@@ -1,4 +1,4 @@
-"""A lineage's blocks, by number and dictionary: read, mapped into the dictionary, and handed to a sampler.
+"""A training's blocks of text: read, mapped into the dictionary, and handed to a sampler.
 
 An engine that samples on its own device gets the next block read and sent while it trains on this one.
 """

@@ -8,6 +8,7 @@ rare word learns from all that are spelt like it.
 """
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,11 +27,11 @@ PREFETCH_AHEAD = 16
 
 
 class Spelling:
-    def __init__(
-        self, words: Sequence[str], ngrams: NgramRows, threads: int, uses: Uses | None = None
-    ) -> None:
+    def __init__(self, words: Sequence[str], ngrams: NgramRows, threads: int) -> None:
         self.ngrams, self.threads = ngrams, threads
-        self.uses = uses or find_uses(_spelt(words), ngrams.lengths, ngrams.keys)
+        self.uses = _shared_ngrams(tuple(words), ngrams.lengths)
+        if not np.array_equal(self.uses.keys, ngrams.keys):
+            self.uses = find_uses(_spelt(words), ngrams.lengths, ngrams.keys)
         rows, width = len(ngrams.keys), -(-ngrams.rows.shape[1] // LANES) * LANES
         padded = np.pad(ngrams.rows, ((0, 0), (0, width - ngrams.rows.shape[1])))
         # The columns are fitted apart from each other, so threads take blocks of them.
@@ -42,9 +43,9 @@ class Spelling:
     ) -> "Spelling":
         """Choose a dictionary's n-grams, fit them to its `trained` rows, and spell the other rows."""
         lengths = lengths_for(words)
-        uses = find_uses(_spelt(words), lengths)
+        uses = _shared_ngrams(tuple(words), lengths)
         rows = np.zeros((len(uses.keys), table.shape[1]), np.float32)
-        spelling = Spelling(words, NgramRows(uses.keys, rows, lengths, counts), threads, uses)
+        spelling = Spelling(words, NgramRows(uses.keys, rows, lengths, counts), threads)
         if trained.any():
             padded = np.pad(table, ((0, 0), (0, len(spelling.blocks) * LANES - table.shape[1])))
             padded[~trained] = 0
@@ -77,6 +78,11 @@ class Spelling:
                 _decay(own, shares, table, block * LANES)
 
         in_parts(self.threads, len(self.blocks), on_blocks, least=1)
+
+
+@lru_cache(maxsize=2)  # a worker trains many variants on one dictionary, and then on the next
+def _shared_ngrams(words: tuple[str, ...], lengths: tuple[int, int]) -> Uses:
+    return find_uses(_spelt(words), lengths)
 
 
 def _spelt(words: Sequence[str]) -> list[str]:

@@ -6,7 +6,7 @@ from pathlib import PurePath
 
 import numpy as np
 
-from ..breeding.history import winners
+from ..breeding.history import FinishedRound, winners
 from ..data.corpus.prepared import UNKNOWN, Corpus
 from ..data.text.pieces import Pieces
 from ..infra.errors import InputError, Stopped, WordbreedError
@@ -25,7 +25,7 @@ class RoundProbe:
     probe: Probe
     file: str
 
-    def score_round(self, corpus: Corpus, training: str, finished: Record) -> None:
+    def score_round(self, corpus: Corpus, training: str, finished: FinishedRound) -> None:
         """Score a round's winner, unless that is done. Other labelled text starts the record anew."""
         probe, record, number = self.probe, read_probe(corpus.store, training), finished["number"]
         earlier = record["rounds"] if record and record["fingerprint"] == probe.fingerprint else []
@@ -67,7 +67,7 @@ def open_probe(settings: ProbeSettings, saved: Record) -> RoundProbe | None:
         return None
 
 
-def _winning_vectors(corpus: Corpus, finished: Record) -> Vectors:
+def _winning_vectors(corpus: Corpus, finished: FinishedRound) -> Vectors:
     """The rows trained so far. Later words are spelled with n-grams, and later pieces with earlier ones."""
     state, size = load_state(corpus.store, winners(finished)[0]["file"]), finished["dictionary"] + UNKNOWN + 1
     table = state.weights.table[:size]

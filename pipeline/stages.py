@@ -7,9 +7,10 @@ is not computed again, so a release with other settings, defaults or recipes lea
 import json
 import time
 from dataclasses import asdict, replace
+from typing import cast
 
 from ..breeding import plan as planning
-from ..breeding.history import read_rounds, winners
+from ..breeding.history import FinishedRound, Training, read_rounds, winners
 from ..breeding.plan import Origin, Plan
 from ..breeding.rounds import Rounds
 from ..data.corpus import stage as prepare
@@ -114,7 +115,7 @@ class Stages:
             "fingerprint": plan.fingerprint,
             "folder": plan.folder,
             "recipe": planning.RECIPE,
-            "command": request.goal,
+            "command": "breed" if request.goal == "breed" else "train",
             "rounds": len(plan.rounds),
             "variants": breeding.variants,
             "windows": plan.train.windows,
@@ -124,7 +125,7 @@ class Stages:
         manifest.save(self.store)
         return plan
 
-    def train(self, corpus: Corpus, plan: Plan, views: Views, probe: RoundProbe | None) -> Record:
+    def train(self, corpus: Corpus, plan: Plan, views: Views, probe: RoundProbe | None) -> FinishedRound:
         """Play the rounds that are left, and return the last one's record."""
         rounds = Rounds(plan, self.runner, self.settings.cluster.checkpoint_seconds)
         if probe and rounds.last:  # a job may have ended between a round and its probe
@@ -138,13 +139,13 @@ class Stages:
         assert rounds.last
         return rounds.last
 
-    def export(self, corpus: Corpus, plan: Plan, last_round: Record) -> None:
+    def export(self, corpus: Corpus, plan: Plan, last_round: FinishedRound) -> None:
         """Write the last winner's vectors, unless they are there, whole."""
         if is_exported(self.store, plan.fingerprint, to_publish=bool(self.request.target)):
             return
         winner = winners(last_round)[0]
         state = load_state(self.store, winner["file"])
-        gate.check_better_than_chance(corpus, state.weights, plan.train, winner["loss"])
+        gate.check_better_than_chance(corpus, state.weights, plan.train, cast(float, winner["loss"]))
         lineage = [
             {
                 "round": each["number"],
@@ -193,14 +194,14 @@ class Stages:
         """`--force` does a stage again if this release would do it otherwise."""
         return None if stage and self.request.force and stage.get("recipe", 1) != recipe else stage
 
-    def _must_train_again(self, training: Record) -> bool:
+    def _must_train_again(self, training: Training) -> bool:
         """`--force` repeats a finished or outdated training, but resumes its own interrupted one."""
         if not self.request.force:
             return False
         finished = self.manifest.last_round(self.store) and not self.manifest.replaced
         return bool(finished or training.get("recipe", 1) != planning.RECIPE)
 
-    def _mention_recipe(self, training: Record) -> None:
+    def _mention_recipe(self, training: Training) -> None:
         if training.get("recipe", 1) != planning.RECIPE:
             finished = self.manifest.last_round(self.store)
             outcome = "It stays as it is" if finished else "Its remaining rounds follow this release's"

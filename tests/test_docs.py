@@ -64,10 +64,7 @@ def test_commands_options_and_settings_exist(page):
         if words[0] in JOBS:
             settings.decode(re.findall(r"--set ([a-z]\S*=[^A-Z\s]+)", " ".join(rest)))
     for block in blocks(page, "toml"):
-        if any(
-            "." in key for key in settings.Settings().to_record() if key.split(".")[0] in tomllib.loads(block)
-        ):
-            settings.decode(tomllib.loads(block))
+        settings.decode(tomllib.loads(block))
 
 
 @pytest.mark.parametrize("name", wordbreed.__all__)

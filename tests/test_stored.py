@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import wordbreed
+from wordbreed.lm.model.settings import TrainSettings
 
 STORED = Path(__file__).with_name("stored")
 SHEEP = {
@@ -50,6 +51,18 @@ def test_a_finished_run_is_not_done_again(copy):
     assert (status["state"], status["corpus"]["report"]["tokens"]) == ("finished", 671)
     assert before == [contents(copy / "run" / each) for each in ("documents", "corpus", "training", "export")]
     assert "lighthouse" in (copy / "run" / "report.html").read_text()
+
+
+def test_a_run_keeps_its_settings_through_new_defaults_until_it_is_forced(copy):
+    def settings(**options):
+        status = wordbreed.run(TEXT, copy / "run", config=SETTINGS, **options)
+        used = status["training"]["settings"]
+        return used.get("train.ngrams"), used["train.vector_rate"], Path(status["vectors"]).read_bytes()
+
+    *kept, vectors = settings()
+    *forced, other_vectors = settings(force=True)
+    assert forced == [True, TrainSettings.vector_rate] != kept
+    assert other_vectors != vectors == (STORED / "0.1.0/run/export/vectors.txt").read_bytes()
 
 
 def test_a_run_killed_inside_a_round_goes_on(copy):

@@ -1,4 +1,4 @@
-"""The corpus and the training runs that `gpu.py` times, in a form that other processes can be handed."""
+"""The corpus and the training runs that the GPU benchmark times. Other processes can be handed them."""
 
 import time
 from dataclasses import dataclass, replace
@@ -7,8 +7,6 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from wordbreed.breeding.plan import Plan
-from wordbreed.breeding.settings import BreedingSettings
 from wordbreed.data.corpus.prepared import Corpus
 from wordbreed.data.corpus.stage import make_corpus
 from wordbreed.data.documents.read_plan import plan_documents
@@ -20,16 +18,14 @@ from wordbreed.infra.running.runner import Runner
 from wordbreed.infra.storage.opening import open_store
 from wordbreed.lm import loader, validation
 from wordbreed.lm import trainer as training
-from wordbreed.lm.gpu import card, check
+from wordbreed.lm.gpu import check, selection
 from wordbreed.lm.gpu.engine import GpuEngine
-from wordbreed.lm.gpu.interpreter import interpret_kernels
 from wordbreed.lm.model.settings import ModelSettings, TrainSettings
 from wordbreed.lm.model.state import State, first_weights
 from wordbreed.lm.trainer import Stretch, Trainer
-from wordbreed.pipeline.settings.presets import PRESETS
 
 PAPER = ModelSettings(window=11, dimensions=50, hidden=100)
-PRESET = TrainSettings(**{name.removeprefix("train."): value for name, value in PRESETS["gpu"].items()})
+BATCH = 131_072  # near the default on enwiki
 
 
 @dataclass(frozen=True)
@@ -53,10 +49,6 @@ class Trials:
     def corpus(self) -> Corpus:
         return Corpus(open_store(self.folder), self.record)
 
-    def default_windows(self) -> int:
-        plan = Plan.of(self.corpus, 0, ModelSettings(), TrainSettings(), BreedingSettings())
-        return 64 if self.tiny else plan.train.windows
-
     def trainer(self, shape: ModelSettings, settings: TrainSettings, steps: int) -> Trainer:
         if self.tiny:
             _shrink()
@@ -71,17 +63,8 @@ class Trials:
         return trainer
 
     def at_paper_shape(self, batch: int, windows: int = 200_000_000) -> Trainer:
-        settings = replace(PRESET, batch=batch, group=32, negatives=16, curriculum=0, device="cuda")
+        settings = TrainSettings(batch=batch, curriculum=0, ngrams=False, threads=4, device="cuda")
         return self.trainer(PAPER, settings, min(windows // batch, 20_000))
-
-    def to_the_end(self, settings: TrainSettings, windows: int) -> tuple[float, float]:
-        """The seconds from the shards to trained weights on the host, and the validation loss."""
-        started = time.perf_counter()
-        trainer = self.trainer(ModelSettings(), settings, max(windows // settings.batch, 1))
-        list(trainer.run())
-        finite = trainer.state.weights.finite
-        seconds = time.perf_counter() - started
-        return seconds, float(np.mean(trainer.validate(self.corpus.sizes[-1]))) if finite else np.nan
 
 
 def steady_rate(trainer: Trainer, start_together=None) -> float:
@@ -96,17 +79,15 @@ def steady_rate(trainer: Trainer, start_together=None) -> float:
 
 
 def one_variant(trials: Trials, start_together) -> tuple[float, int]:
-    """Its windows a second, and the bytes that its tensors took on the card."""
-    rate = steady_rate(trials.at_paper_shape(PRESET.batch), start_together)
+    """Its windows a second, and the bytes that its tensors took on the GPU."""
+    rate = steady_rate(trials.at_paper_shape(BATCH), start_together)
     return rate, 0 if trials.tiny else torch.cuda.max_memory_reserved()
 
 
-def cpu_default(trials: Trials) -> tuple[float, float]:
-    return trials.to_the_end(TrainSettings(device="cpu"), trials.default_windows())
-
-
 def _shrink() -> None:
+    from triton_interpreter import interpret_kernels
+
     interpret_kernels()
-    card.open_card = lambda weights, settings: card.checked_engine(weights, settings, "cpu")
+    selection.open_gpu = lambda weights, settings, *_: selection.checked_engine(weights, settings, "cpu")
     check.WINDOWS, check.WORDS, loader.FEWEST_SPANS = 32, 100, 8
     validation.PARTS, validation.BATCH, training.WINDOWS_AT_A_TIME = 2, 16, (32, 32)

@@ -1,6 +1,7 @@
-"""Other ways to spend breeding's compute: random search, and Ray Tune's population-based training.
+"""Other ways to search the hyperparameters: random search, and Ray Tune's population-based training.
 
-Each has four lineages. One starts where breeding does, and the others anywhere in breeding's ranges.
+Each trains four whole models, which is over twice breeding's compute. One starts where breeding does, and
+the others anywhere in breeding's ranges. They take a plan of equal rounds with one variant.
 """
 
 import math
@@ -10,25 +11,33 @@ from pathlib import Path
 
 import numpy as np
 
-from wordbreed.breeding.genes import Genes, search_space
+from wordbreed.breeding.genes import Genes, Space, search_space
 from wordbreed.breeding.plan import Plan
+from wordbreed.breeding.settings import DECAYS
+from wordbreed.breeding.workers import first_state
 from wordbreed.data.corpus.prepared import Corpus
 from wordbreed.infra.running.ray_session import ray_session
 from wordbreed.lm.model.reshaping import resize
-from wordbreed.lm.model.state import State, first_weights
+from wordbreed.lm.model.settings import TrainSettings
+from wordbreed.lm.model.state import State
 from wordbreed.lm.trainer import Trainer
+
+
+def space_of(plan: Plan) -> Space:
+    """Breeding's ranges for the decays begin at 0, so the rivals get narrower ones around good values."""
+    decays = {name: (getattr(TrainSettings, name) / 10, getattr(TrainSettings, name) * 10) for name in DECAYS}
+    return search_space({}, plan.model, plan.train) | decays
 
 
 def fitted(plan: Plan, values: dict[str, float]) -> Genes:
     """The nearest genes that are in range."""
-    space = search_space({}, plan.first_genes)
-    values = {name: min(max(values[name], low), high) for name, (low, high) in space.items()}
+    values = {name: min(max(values[name], low), high) for name, (low, high) in space_of(plan).items()}
     sizes = {"window": round((values["window"] - 1) / 2) * 2 + 1, "hidden": round(values["hidden"])}
     return replace(plan.first_genes, **values | sizes)
 
 
 def starting_genes(plan: Plan) -> list[Genes]:
-    space, random = search_space({}, plan.first_genes), plan.random(99)
+    space, random = space_of(plan), plan.random(99)
     draws = [
         {name: math.exp(random.uniform(*np.log(ends))) for name, ends in space.items()} for _ in range(3)
     ]
@@ -38,25 +47,25 @@ def starting_genes(plan: Plan) -> list[Genes]:
 def one_round(
     corpus: Corpus, plan: Plan, number: int, genes: Genes, state: State | None
 ) -> tuple[float, State]:
-    train = genes.applied_to(plan.train)
-    state = state or State(first_weights(corpus.sizes[-1], genes.shape, train.first_scale, plan.random(0)))
+    planned = plan.rounds[number - 1]
+    state = state or first_state(corpus, replace(plan, model=genes.shape))
     state = replace(state, weights=resize(state.weights, genes.shape, plan.random(number)))
-    trainer = Trainer(corpus, state, train, plan.stretch(number, 0, genes))
+    trainer = Trainer(corpus, state, plan.settings_of(planned, genes), plan.stretch(planned, genes))
     list(trainer.run())
-    return float(np.nan_to_num(np.mean(trainer.validate(plan.dictionary(number))), nan=9)), trainer.state
+    return float(np.nan_to_num(np.mean(trainer.validate(plan.dictionary(planned))), nan=9)), trainer.state
 
 
-def random_search(corpus: Corpus, plan: Plan) -> tuple[float, State]:
-    def lineage(genes: Genes) -> tuple[float, State]:
+def random_search(corpus: Corpus, plan: Plan) -> float:
+    def final_loss(genes: Genes) -> float:
         state = None
-        for number in range(1, plan.breeding.rounds + 1):
-            loss, state = one_round(corpus, plan, number, genes, state)
-        return loss, state
+        for planned in plan.rounds:
+            loss, state = one_round(corpus, plan, planned.number, genes, state)
+        return loss
 
-    return min(map(lineage, starting_genes(plan)), key=lambda result: result[0])
+    return min(map(final_loss, starting_genes(plan)))
 
 
-def tune_pbt(corpus: Corpus, plan: Plan) -> tuple[float, State]:
+def tune_pbt(corpus: Corpus, plan: Plan) -> float:
     def trial(config: dict) -> None:
         from ray import tune
 
@@ -75,7 +84,7 @@ def tune_pbt(corpus: Corpus, plan: Plan) -> tuple[float, State]:
                     {"loss": loss, "round": number}, checkpoint=tune.Checkpoint.from_directory(folder)
                 )
 
-    with ray_session(None, 4) as ray, tempfile.TemporaryDirectory() as storage:
+    with ray_session(None, 1) as ray, tempfile.TemporaryDirectory() as storage:
         import random
         import sys
 
@@ -86,7 +95,7 @@ def tune_pbt(corpus: Corpus, plan: Plan) -> tuple[float, State]:
         ray.cloudpickle.register_pickle_by_value(sys.modules[__name__])
         random.seed(plan.seed)
         np.random.seed(plan.seed)
-        space = {name: tune.loguniform(*ends) for name, ends in search_space({}, plan.first_genes).items()}
+        space = {name: tune.loguniform(*ends) for name, ends in space_of(plan).items()}
         starts = [{name: asdict(genes)[name] for name in space} for genes in starting_genes(plan)]
         config = tune.TuneConfig(
             metric="loss",
@@ -102,4 +111,4 @@ def tune_pbt(corpus: Corpus, plan: Plan) -> tuple[float, State]:
         best = (
             tune.Tuner(trial, param_space=space, tune_config=config, run_config=run).fit().get_best_result()
         )
-        return best.metrics["loss"], State.load(Path(best.checkpoint.path, "state"))
+        return best.metrics["loss"]

@@ -38,7 +38,8 @@ def train(settings: dict, tokens: str, path: str) -> None:
 
     recipe = {"sg": skipgram, "window": window, "min_count": least, "epochs": epochs}
     kind, more = (FastText, {"min_n": shortest, "max_n": longest}) if longest else (Word2Vec, {})
-    kind(corpus_file=tokens, vector_size=DIMENSIONS, workers=1, **recipe, **more).wv.save(path)
+    more["workers"] = settings.get("workers", 1)
+    kind(corpus_file=tokens, vector_size=DIMENSIONS, **recipe, **more).wv.save(path)
 
 
 @dataclass

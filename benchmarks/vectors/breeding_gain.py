@@ -1,145 +1,95 @@
-"""Whether breeding earns its cost, on two parts of the English sample with 20M windows a lineage.
+"""Whether breeding earns its cost, from the default settings and from wrong ones.
 
-    python benchmarks/breeding_gain.py [timidity] [tuned] [untuned] [continued]
+    python -m benchmarks.vectors.breeding_gain [defaults] [wrong] [--seeds N]
 
-About half an hour of one core in all; rows are cached. Ray Tune needs `pip install tensorboardX`.
+A seed takes about ten minutes of one core, and rows are cached. Ray Tune needs `pip install tensorboardX`.
 """
 
-import sys
-from dataclasses import replace
-from functools import cache
-from pathlib import Path
+import argparse
+import time
+from collections.abc import Callable
+from statistics import mean
 
 import wordbreed
-from benchmarks.common import CACHE, DATA, cached, print_table
-from benchmarks.peers.breeding_rivals import one_round, random_search, tune_pbt
+from benchmarks.common import cached, print_table
+from benchmarks.peers.breeding_rivals import random_search, tune_pbt
 from benchmarks.prepared import corpus_of, prepared, scratch_copy, training_version
 from benchmarks.vectors.scoring import score
-from wordbreed.breeding.genes import search_space
 from wordbreed.breeding.history import winners
 from wordbreed.breeding.plan import Plan
-from wordbreed.breeding.rounds import Rounds
-from wordbreed.breeding.workers import SHORT_RUN_STEPS
-from wordbreed.infra.running.runner import Runner
-from wordbreed.pipeline.exporting import write_run_export
+from wordbreed.lm.model.settings import TrainSettings
 from wordbreed.pipeline.settings.schema import decode
 
-BASE = {"train.windows": 20_000_000, "tracking.enabled": False, "workers": 1}
-folder = prepared(2)
-corpus, defaults = corpus_of(folder), decode().train
+CORPORA = ("reuters21578", "dewiki", "arwiki")
+RATES = ("vector_rate", "dense_rate")
+WRONG_STARTS = {
+    "Learning rates 30 times too high": {
+        f"train.{name}": getattr(TrainSettings, name) * 30 for name in RATES
+    },
+    "Learning rates 30 times too low": {f"train.{name}": getattr(TrainSettings, name) / 30 for name in RATES},
+    "No weight decay": {"train.vector_decay": 0, "train.ngram_decay": 0},
+}
 
 
-def scaled(factor: float) -> dict:
-    return {
-        "train.vector_rate": defaults.vector_rate * factor,
-        "train.dense_rate": defaults.dense_rate * factor,
-    }
+def plan_of(corpus: str, settings: dict) -> Plan:
+    decoded = decode(settings)
+    return Plan.of(corpus_of(prepared(corpus)), decoded.seed, decoded.model, decoded.train, decoded.breeding)
 
 
-def plan_of(settings: dict) -> Plan:
-    decoded = decode(BASE | settings)
-    return Plan.of(corpus, decoded.seed, decoded.model, decoded.train, decoded.breeding)
-
-
-@cache
-def lineage_version() -> list:
-    """What rows without breeding depend on: the ranges, and a short lineage's checksum and start."""
-    plan = plan_of({"train.windows": 200_000, "breeding.variants": 1, "breeding.rounds": 2})
-    with scratch_copy(folder) as run:
-        *_, last = Rounds(plan, Runner(corpus_of(run).store), 600).play()
-    return [search_space({}, plan.first_genes), SHORT_RUN_STEPS, Path(winners(last)[0]["file"]).name]
-
-
-def outcome(status: dict, seeds: int) -> dict:
-    best = winners(status["rounds"][-1])[0]
-    merged = sum(winners(each)[0]["kind"] == "merged" for each in status["rounds"])
-    return {"loss": best["loss"], "genes": best["genes"], "merged": merged} | score(
-        Path(status["vectors"]), seeds
-    )
-
-
-def row(title: str, method, settings: dict, seeds: int = 3) -> list:
+def ours(method: Callable, corpus: str, settings: dict, probe: bool) -> dict:
     def measure() -> dict:
-        with scratch_copy(folder) as run:
-            if method in (wordbreed.train, wordbreed.breed):
-                return outcome(method(run, BASE | settings), seeds)
-            loss, state = method(corpus, plan_of(settings))
-            write_run_export(corpus_of(run).store, corpus, state.weights.table, {"fingerprint": title})
-            return {"loss": loss} | score(run / "export" / "vectors.txt", seeds)
+        with scratch_copy(prepared(corpus)) as run:
+            started = time.process_time()
+            rounds = method(run, {"tracking.enabled": False, "workers": 1} | settings)["rounds"]
+            row = {"loss": winners(rounds[-1])[0]["loss"], "seconds": time.process_time() - started}
+            return row | (score(wordbreed.load(run), corpus, seeds=1) if probe else {})
 
-    version = training_version() if method is wordbreed.breed else lineage_version()
-    result = cached("breeding", [corpus.fingerprint, version, method.__name__, settings, seeds], measure)
-    return [title, f"{result['loss']:.4f}", result["mean"]]
+    return cached("breeding", [corpus, training_version(), method.__name__, settings, probe], measure)
 
 
-def timidity() -> None:
-    """What one round says about halving or doubling both rates, and what a whole run says."""
-
+def rival(method: Callable, corpus: str, settings: dict) -> float:
     def measure() -> dict:
-        plan, states, losses = plan_of({}), dict.fromkeys((1, 0.5, 2)), {}
-        for number in range(1, plan.breeding.rounds + 1):
-            parent = states[1]
-            for factor in states:
-                genes = replace(plan.first_genes, **{key[6:]: value for key, value in scaled(factor).items()})
-                if number in (2, 4, 6, 8):
-                    losses.setdefault(f"round {number} alone", {})[factor] = one_round(
-                        corpus, plan, number, genes, parent
-                    )[0]
-                loss, states[factor] = one_round(corpus, plan, number, genes, states[factor])
-                losses.setdefault("the whole run", {})[factor] = loss
-        return {
-            when: [f"{each[factor] / each[1] - 1:+.1%}" for factor in (0.5, 2)]
-            for when, each in losses.items()
-        }
+        plan = plan_of(
+            corpus, settings | {"breeding.variants": 1, "breeding.rounds": 10, "train.device": "cpu"}
+        )
+        return {"loss": method(corpus_of(prepared(corpus)), plan)}
 
-    changes = cached("timidity", [corpus.fingerprint, lineage_version()], measure)
-    print_table(
-        ["Change in loss, with rates changed for", "Halved", "Doubled"], [[k, *v] for k, v in changes.items()]
-    )
+    return cached("rival", [corpus, training_version(["lm"]), method.__name__, settings], measure)["loss"]
 
 
-def tuned() -> None:
-    methods = {"one lineage": wordbreed.train, "bred": wordbreed.breed}
-    rows = [
-        row(f"{name}, seed {seed}", method, {"seed": seed})
-        for seed in range(3)
-        for name, method in methods.items()
-    ]
-    rows.append(
-        row("one lineage with all four shares, seed 0", wordbreed.train, {"train.windows": 80_000_000})
-    )
-    print_table(["From the defaults", "Loss", "Probe"], rows)
-
-
-def untuned() -> None:
+def defaults(seeds: range) -> None:
+    """The single model gets as many windows as all of breeding's variants together."""
     rows = []
-    for start, factor in (("30x too high", 30), ("30x too low", 1 / 30)):
-        rows.append(row(f"{start}: bred", wordbreed.breed, scaled(factor)))
-        rows.append(row(f"{start}: random search", random_search, scaled(factor), seeds=1))
-        rows.append(row(f"{start}: Ray Tune's PBT", tune_pbt, scaled(factor), seeds=1))
-    print_table(["From rates", "Loss", "Probe"], rows)
+    for corpus in CORPORA:
+        plan = plan_of(corpus, {})
+        windows = plan.train.windows * sum(
+            (each.end - each.start) * plan.variants(each) for each in plan.rounds
+        )
+        rows.append([corpus])
+        for method, settings in ((wordbreed.train, {"train.windows": round(windows)}), (wordbreed.breed, {})):
+            runs = [ours(method, corpus, settings | {"seed": seed}, probe=True) for seed in seeds]
+            loss, probe, seconds = (mean(run[name] for run in runs) for name in ("loss", "mean", "seconds"))
+            rows[-1] += [f"{loss:.4f}", f"{probe:.2f}", f"{seconds:.0f}"]
+    print_table(["Corpus", "Single model: loss", "Probe", "CPU s", "Bred: loss", "Probe", "CPU s"], rows)
 
 
-def continued() -> None:
-    """Two new parts of text and 10M windows, with and without a run on the first two to start from."""
-
-    def measure() -> dict:
-        text, results = sorted((DATA / "enwiki").iterdir())[2:4], {}
-        with scratch_copy(folder) as first:
-            wordbreed.train(first, BASE)
-            for name, origin in (("cold start", None), ("`--from`", first)):
-                run = first.parent / str(bool(origin))
-                wordbreed.prepare(text, run, BASE | {"train.windows": 10_000_000}, origin=origin)
-                results[name] = outcome(wordbreed.train(run), seeds=1)
-        return results
-
-    results = cached("continued", [corpus.fingerprint, lineage_version()], measure)
-    print_table(["On new text", "Probe"], [[name, result["mean"]] for name, result in results.items()])
+def wrong(seeds: range) -> None:
+    rows, corpus = [], CORPORA[0]
+    for title, start in WRONG_STARTS.items():
+        each_seed = [start | {"seed": seed} for seed in seeds]
+        losses = [
+            [ours(wordbreed.breed, corpus, settings, probe=False)["loss"] for settings in each_seed],
+            *([rival(method, corpus, each) for each in each_seed] for method in (random_search, tune_pbt)),
+        ]
+        rows.append([title, *(f"{mean(each):.4f}" for each in losses)])
+    print_table([f"Held-out loss on {corpus}", "Bred", "Random search", "Ray Tune's PBT"], rows)
 
 
 if __name__ == "__main__":
-    CACHE.mkdir(exist_ok=True)
-    for part in (timidity, tuned, untuned, continued):
-        if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
-            part()
-            print()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*")
+    parser.add_argument("--seeds", type=int, default=3)
+    options = parser.parse_args()
+    for part in (defaults, wrong):
+        if part.__name__ in options.parts or not options.parts:
+            part(range(options.seeds))

@@ -10,17 +10,12 @@ their rows one more; rows are cached. To time them all anew, delete `cache/rows/
 import sys
 
 import wordbreed
-from benchmarks.common import cached, cpu_seconds_of, print_table, processor
+from benchmarks.common import FLOAT32, cached, cpu_seconds_of, print_table, processor
 from benchmarks.peers.word_vectors import CHOICES
 from benchmarks.prepared import prepared, scratch_copy, training_version
 from benchmarks.vectors.peer_rows import measures, peer_row
 
 SHORT_BUDGETS = {"enwiki": (15e6, 30e6), "dewiki": (4e6, 12e6), "arwiki": (8e6, 20e6)}
-# The kernels as a CPU without AVX-512 or bfloat16 compiles them.
-FLOAT32 = {
-    "NUMBA_CPU_NAME": "haswell",
-    "NUMBA_CPU_FEATURES": "+avx2,+fma,+avx,+bmi,+bmi2,+sse4.2,+popcnt,+lzcnt",
-}
 
 
 def our_row(corpus: str, windows: int, environment: dict[str, str] | None = None) -> dict:

@@ -1,22 +1,25 @@
-"""Windows a second of the CPU step at the paper's shape, beside PyTorch and beside its own floor.
+"""Windows a second of the training loop on one core, beside PyTorch.
 
-Ours is the whole training loop on real text from random weights, reading and sampling included; the
-peers are handed their batches. The floor is the step's matrix products alone, on the fastest library here.
+    python -m benchmarks.vectors.step_speed
+
+Ours is the whole loop on `enwiki` from random weights, reading and sampling included; eager PyTorch is
+handed its batches. A second process repeats our rows as a CPU without AVX-512 or bfloat16 would run them.
 """
 
+import json
 import os
+import subprocess
+import sys
 import time
-from collections.abc import Callable
+from dataclasses import replace
 
-for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
-    os.environ.pop(name, None)
 os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 import numpy as np
 import torch
 
-from benchmarks.common import print_table
-from benchmarks.peers.torch_steps import compiled_step, eager_step
+from benchmarks.common import FLOAT32, print_table, processor
+from benchmarks.peers.torch_steps import eager_step
 from benchmarks.prepared import corpus_of, prepared
 from wordbreed.lm.model.settings import ModelSettings, TrainSettings
 from wordbreed.lm.model.state import State, first_weights
@@ -24,89 +27,70 @@ from wordbreed.lm.sampling.order import ReadingOrder
 from wordbreed.lm.sampling.sampler import Distribution, WindowSampler
 from wordbreed.lm.trainer import Stretch, Trainer
 
-PAPER = ModelSettings(window=11, dimensions=50, hidden=100)
-BATCH, GROUPS, NEGATIVES, REPEATS = 1024, 32, 16, 3
+SHAPES = {"Default shape": ModelSettings(), "The paper's shape": ModelSettings(11, 50, 100)}
+# The default budget on `enwiki`, with its batch. Only the first fifteenth of it is trained.
+DEFAULT = TrainSettings(windows=169_000_000, batch=140_800, curriculum=0, device="cpu", threads=1)
+PART = 1 / 15
 corpus = corpus_of(prepared())
 rows = corpus.sizes[-1]
 
 
-def best_rate(work: Callable[[], int]) -> float:
-    """Of a few timings, after one to warm up. `work` returns the windows it trained."""
-    work()
-    rates = []
-    for _ in range(REPEATS):
-        started = time.perf_counter()
-        rates.append(work() / (time.perf_counter() - started))
-    return max(rates)
+def ours(shape: ModelSettings, settings: TrainSettings, steps: int) -> float:
+    def seconds(count: int) -> float:
+        state = State(first_weights(rows, shape, settings.first_scale, np.random.default_rng(0)))
+        trainer = Trainer(corpus, state, settings, Stretch(0, PART, count, 0))
+        started = time.process_time()
+        list(trainer.run())
+        return time.process_time() - started
+
+    seconds(1)  # compiles
+    return steps * settings.batch / seconds(steps)
 
 
-def ours(shape: ModelSettings, threads: int = 1, steps: int = 1500) -> float:
-    settings = TrainSettings(
-        batch=BATCH, group=BATCH // GROUPS, negatives=NEGATIVES, threads=threads, curriculum=0
+def eager(shape: ModelSettings, batch: int = 1024, steps: int = 300) -> float:
+    distribution = Distribution.of(corpus.counts(rows), DEFAULT.subsample, DEFAULT.noise_power)
+    block, step = (
+        WindowSampler(ReadingOrder(corpus, 0).block(0, 512), distribution, [0]),
+        eager_step(rows, shape),
     )
-    state = State(first_weights(rows, shape, settings.first_scale, np.random.default_rng(0)))
-    return best_rate(
-        lambda: BATCH * sum(map(len, Trainer(corpus, state, settings, Stretch(0, 1, steps, 0)).run()))
+    words = block.windows(0, steps, batch, shape.window), block.negatives(0, steps, batch, 1)
+    for _ in range(2):  # the first warms up
+        started = time.process_time()
+        for each in zip(*(torch.from_numpy(each).long() for each in words), strict=True):
+            step(*each)
+    return steps * batch / (time.process_time() - started)
+
+
+def kernels(ngrams: bool = True) -> list[float]:
+    steps = round(DEFAULT.windows * PART / DEFAULT.batch)
+    return [ours(shape, replace(DEFAULT, ngrams=ngrams), steps) for shape in SHAPES.values()]
+
+
+def torch_engine(negatives: int) -> list[float]:
+    settings = replace(DEFAULT, engine="torch", batch=4096, negatives=negatives, ngrams=False)
+    return [ours(shape, settings, 100) for shape in SHAPES.values()]
+
+
+if __name__ == "__main__":
+    if "--kernels" in sys.argv:
+        sys.exit(print(kernels()))
+    float32 = subprocess.check_output(
+        [sys.executable, "-m", __spec__.name, "--kernels"], env=os.environ | FLOAT32
     )
-
-
-def peer(step: Callable, steps: int = 100) -> float:
-    settings = TrainSettings()
-    distribution = Distribution.of(corpus.counts(rows), settings.subsample, settings.noise_power)
-    block = WindowSampler(ReadingOrder(corpus, 0).block(0, 512), distribution, [0])
-    words = block.windows(0, steps, BATCH, PAPER.window), block.negatives(0, steps, GROUPS, NEGATIVES)
-    batches = list(zip(*(torch.from_numpy(each).long() for each in words), strict=True))
-    return best_rate(lambda: BATCH * len([step(*batch) for batch in batches]))
-
-
-def floor(shape: ModelSettings, convert: Callable, steps: int = 100) -> float:
-    layers = [(BATCH, (shape.window - 1) * shape.dimensions), (BATCH + GROUPS * NEGATIVES, shape.dimensions)]
-    operands = [
+    speeds = {
+        "Eager PyTorch, one negative": [eager(shape) for shape in SHAPES.values()],
+        "The torch engine, one negative": torch_engine(1),
+        "The torch engine, 16 negatives": torch_engine(16),
+        "The kernels, with AVX2 and float32 only": json.loads(float32),
+        "The kernels": kernels(),
+        "The kernels, without n-grams": kernels(ngrams=False),
+    }
+    peer = next(iter(speeds.values()))
+    print(processor())
+    print_table(
+        ["Windows a second, and times eager PyTorch's", *SHAPES],
         [
-            convert(torch.randn(size))
-            for size in ((count, inputs), (inputs, shape.hidden), (count, shape.hidden))
-        ]
-        for count, inputs in layers
-    ]
-
-    def work() -> int:
-        for inputs, weights, slopes in operands * steps:
-            _ = inputs @ weights, slopes @ weights.T, inputs.T @ slopes
-        return BATCH * steps
-
-    return best_rate(work)
-
-
-def best_floor(shape: ModelSettings) -> float:
-    return max(
-        floor(shape, convert) for convert in (torch.Tensor.bfloat16, torch.Tensor.float, torch.Tensor.numpy)
+            [title, *(f"{own:,.0f} ({own / its:.1f})" for own, its in zip(each, peer, strict=True))]
+            for title, each in speeds.items()
+        ],
     )
-
-
-one = ours(PAPER)
-rates = {
-    "eager PyTorch, one negative": peer(eager_step(rows, PAPER)),
-    "`torch.compile`, bfloat16, 16 negatives": max(
-        peer(compiled_step(rows, PAPER, compile_update=choice)) for choice in (False, True)
-    ),
-    "floor: the products alone": best_floor(PAPER),
-    "Wordbreed, 16 negatives": one,
-    "Wordbreed, two threads": ours(PAPER, threads=2),
-}
-print_table(
-    ["Step", "Windows/s", "Ours on one thread ÷ this"],
-    [[k, f"{v:,.0f}", f"{one / v:.2f}"] for k, v in rates.items()],
-)
-print()
-table = []
-for shape in (
-    ModelSettings(),
-    ModelSettings(9, 37, 83),
-    ModelSettings(7, 100, 128),
-    ModelSettings(7, 300, 300),
-):
-    rate = ours(shape, steps=400)
-    table.append(
-        [shape.window, shape.dimensions, shape.hidden, f"{rate:,.0f}", f"{rate / best_floor(shape):.0%}"]
-    )
-print_table(["Window", "Dimensions", "Hidden", "Windows/s", "Of the floor"], table)

@@ -1,7 +1,8 @@
-"""A whole job through the command line: its time, memory, disk and overhead.
+"""A whole job through the command line, on all the cores: its time, memory and overhead.
 
-python benchmarks/whole_job.py          # all of enwiki with the defaults, and its probe score
-python benchmarks/whole_job.py many     # 64 tiny variants for 50 rounds
+    python -m benchmarks.vectors.whole_job [KEY=VALUE...]
+
+It runs on `enwiki`, with the default settings or with those given, such as `breeding.variants=32`.
 """
 
 import subprocess
@@ -10,60 +11,54 @@ import tempfile
 import time
 from contextlib import suppress
 from pathlib import Path
+from statistics import mean
 
 import psutil
 
 import wordbreed
-from benchmarks.common import CACHE, DATA, print_table
+from benchmarks.common import CACHE, print_table, processor
+from benchmarks.data import need
 from benchmarks.vectors.scoring import score
 
-TINY = "model.dimensions=8 model.hidden=16 train.windows=200000 train.batch=128 dictionary.sizes=500"
 
-
-def watch(inputs: Path, run: Path, settings: list[str]) -> tuple[float, list[tuple]]:
-    """The job's seconds, and samples of: rounds done, the driver's MB, all its processes' MB, MB of disk."""
+def watch(inputs: Path, run: Path, settings: list[str]) -> tuple[float, float]:
+    """The job's seconds on the clock, and the peak memory of all its processes in MB."""
     command = [sys.executable, "-m", "wordbreed", "run", inputs, "--out", run]
-    started, samples = time.perf_counter(), []
+    started, peak = time.perf_counter(), 0.0
     driver = psutil.Popen([*command, *(f"--set={each}" for each in settings)])
     while driver.poll() is None:
-        with suppress(psutil.Error, OSError):
-            memory = sum(each.memory_full_info().pss for each in [driver, *driver.children(recursive=True)])
-            disk = sum(path.stat().st_size for path in run.glob("training/**/*") if path.is_file())
-            rounds = len(list(run.glob("training/*/round-*.json")))
-            samples.append((rounds, driver.memory_info().rss / 1e6, memory / 1e6, disk / 1e6))
+        with suppress(psutil.Error):
+            family = [driver, *driver.children(recursive=True)]
+            peak = max(peak, sum(each.memory_full_info().pss for each in family) / 1e6)
         with suppress(psutil.TimeoutExpired, subprocess.TimeoutExpired):
-            driver.wait(2)
+            driver.wait(3)
     if wordbreed.status(run)["state"] != "finished":
         sys.exit("The job failed.")
-    return time.perf_counter() - started, samples
+    return time.perf_counter() - started, peak
 
 
-def default(run: Path) -> None:
-    seconds, samples = watch(DATA / "enwiki", run, [])
-    rounds = wordbreed.status(run)["rounds"]
+def measure(run: Path, settings: list[str]) -> None:
+    seconds, memory = watch(need("enwiki"), run, settings)
+    rounds, cores = wordbreed.status(run)["rounds"], len(psutil.Process().cpu_affinity())
     breeding = rounds[-1]["finished"] - rounds[0]["started"]
-    stepping = sum(each["seconds"] for finished in rounds for each in finished["candidates"])
-    cores = min(len(psutil.Process().cpu_affinity()), 4)
+    stepping = sum(
+        mean(each["seconds"] for each in its["candidates"]) * max(len(its["candidates"]) / cores, 1)
+        for its in rounds
+    )
     rows = [
-        ["Whole job", f"{seconds:.0f} s"],
-        ["Of which breeding", f"{breeding:.0f} s"],
-        ["Breeding's core time not spent on steps", f"{1 - stepping / cores / breeding:.1%}"],
-        ["Peak memory of all processes (PSS)", f"{max(sample[2] for sample in samples):,.0f} MB"],
+        ["The whole job", f"{seconds:.0f} s"],
+        ["Of that, the rounds", f"{breeding:.0f} s"],
+        [
+            "The rounds' time spent on scheduling, checkpoints and validation",
+            f"{1 - stepping / breeding:.1%}",
+        ],
+        ["Peak memory of all processes (PSS)", f"{memory:,.0f} MB"],
+        ["Probe", f"{score(wordbreed.load(run))['mean']:.2f}"],
     ]
-    print_table(["Measure", "Result"], rows)
-    print(score(run / "export" / "vectors.txt"))
-
-
-def many(run: Path) -> None:
-    settings = [*TINY.split(), "breeding.variants=64", "breeding.rounds=50"]
-    seconds, samples = watch(DATA / "dumps" / "enwiki-2008-schema-0.3.xml", run, settings)
-    tens = {last: [each for each in samples if last - 10 < each[0] <= last] for last in range(10, 51, 10)}
-    rows = [[last, *(f"{max(each[i] for each in seen):.1f}" for i in (1, 3))] for last, seen in tens.items()]
-    print_table(["Up to round", "Driver's memory, MB", "Training's disk, MB"], rows)
-    print(f"{seconds:.0f} s in all")
+    print_table([f"On {cores} cores of {processor()}", "Result"], rows)
 
 
 if __name__ == "__main__":
     CACHE.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory(dir=CACHE) as scratch:
-        (many if "many" in sys.argv[1:] else default)(Path(scratch, "run"))
+        measure(Path(scratch, "run"), sys.argv[1:])

@@ -8,12 +8,9 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 
-from ...infra.jit import helper
+from ...infra.jit import cgutils, helper, target_cpu
 from .simd import (
-    CPU_FEATURES,
-    CPU_NAME,
     FLOATS,
     INT64,
     INTS,
@@ -26,6 +23,7 @@ from .simd import (
     interleave,
 )
 
+CPU_NAME, CPU_FEATURES = target_cpu()
 # Only on AMD's cores is this instruction known to be faster than float32.
 BFLOAT16 = "+avx512bf16" in CPU_FEATURES and CPU_NAME.startswith("znver")
 PER_CELL = 2 if BFLOAT16 else 1

@@ -11,15 +11,11 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
-from numba.core.registry import cpu_target
 from numba.extending import intrinsic, models, overload, register_model
 
-from ...infra.jit import OPTIONS
+from ...infra.jit import OPTIONS, cgutils
 
 LANES = 16
-_, CPU_NAME, _features = cpu_target.target_context.codegen().magic_tuple()
-CPU_FEATURES = _features.split(",")
 
 FLOAT, INT32, INT64 = ir.FloatType(), ir.IntType(32), ir.IntType(64)
 FLOATS, INTS = ir.VectorType(FLOAT, LANES), ir.VectorType(INT32, LANES)

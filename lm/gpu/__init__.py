@@ -1,1 +1,1 @@
-"""The training step on an NVIDIA card. Only `card` may be imported where Triton is absent."""
+"""The training step on an NVIDIA GPU. Only `selection` may be imported where Triton is absent."""

@@ -1,4 +1,4 @@
-"""The engine for a card. The host waits for it once a call, for the losses, and never within a step."""
+"""The engine for a GPU. The host waits for it once a call, for the losses, and never within a step."""
 
 from collections.abc import Callable
 

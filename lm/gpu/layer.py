@@ -52,8 +52,8 @@ def forward(
 
 @triton.jit(do_not_specialize=["slots", "count", "places"], do_not_specialize_on_alignment=["words"])
 def backward(
-    table, weights, words, slopes, weight_gradients, row_gradients, touched, cursor, slots, count, places,
-    dimensions, hidden, COLUMNS: tl.constexpr, UNITS: tl.constexpr,
+    table, weights, words, sum_gradients, weight_gradients, row_gradients, touched, cursor, slots,
+    count, places, dimensions, hidden, COLUMNS: tl.constexpr, UNITS: tl.constexpr,
 ):  # fmt: skip
     """A program takes some rows, some units, and some columns of one place."""
     chunks = tl.cdiv(dimensions, COLUMNS)
@@ -68,14 +68,14 @@ def backward(
         rows = (tl.program_id(0).to(tl.int64) * TILES_BACKWARD + tile) * ROWS + tl.arange(0, ROWS)
         word = tl.load(words + rows * places + place, rows < count, 0).to(tl.int64)
         cells = rows[:, None] * hidden + units[None, :]
-        slope = tl.load(slopes + cells, (rows[:, None] < count) & (units[None, :] < hidden), 0.0)
-        total = tl.dot(tl.trans(_vectors(table, word, columns, dimensions)), slope, total)
+        gradient = tl.load(sum_gradients + cells, (rows[:, None] < count) & (units[None, :] < hidden), 0.0)
+        total = tl.dot(tl.trans(_vectors(table, word, columns, dimensions)), gradient, total)
 
         # The last copy of the hot words' sums is followed by the sums of all other words.
         sum_row = word + HOT_WORDS * tl.where(word < HOT_WORDS, rows % COPIES, COPIES - 1)
         tl.atomic_add(
             row_gradients + sum_row[:, None] * dimensions + columns[None, :],
-            tl.dot(slope, tl.trans(weight)),
+            tl.dot(gradient, tl.trans(weight)),
             (rows[:, None] < count) & (columns[None, :] < dimensions),
             sem="relaxed",
         )

@@ -1,7 +1,7 @@
 """Scoring windows against their shared negatives, and the ranking loss's gradient, in one kernel.
 
 A program keeps the context sums of some windows of one group in registers, and has its own copy of the
-group's negatives. `sums` and `slopes` have the rows of the contexts, the centres, then those copies.
+group's negatives. `sums` and `sum_gradients` have the rows of the contexts, the centres, then those copies.
 """
 
 # Triton reads annotations as its own types, so kernels have none.
@@ -20,7 +20,7 @@ def _hard_tanh(sums):
     do_not_specialize=["slots", "batch", "group", "each", "learn"], do_not_specialize_on_alignment=["words"]
 )
 def rank(
-    sums, top, words, losses, violations, slopes, top_gradients, cursor, slots, batch, group, each,
+    sums, top, words, losses, violations, sum_gradients, top_gradients, cursor, slots, batch, group, each,
     hidden, learn, WINDOWS: tl.constexpr, UNITS: tl.constexpr,
 ):  # fmt: skip
     """`top` is the bias, then the output weights. `words` starts at the centres."""
@@ -56,7 +56,7 @@ def rank(
         true = context + tl.load(sums + centres, inside, 0.0)
         # Whole numbers until the end, so that what cancels leaves exactly nothing.
         passed = tl.where(tl.abs(true) < 1, -violators[:, None], 0.0)
-        tl.store(slopes + centres, (passed * share * output).to(tl.bfloat16), inside)
+        tl.store(sum_gradients + centres, (passed * share * output).to(tl.bfloat16), inside)
         activity = _hard_tanh(true) * -violators[:, None]
         for negative in range(each):
             violating = tl.load(violations + negative * WINDOWS)[:, None]
@@ -65,9 +65,9 @@ def rank(
             passed += through
             activity += _hard_tanh(false) * violating
             own = tl.sum(through * share, 0)[None, :] * output
-            tl.store(slopes + negatives + negative * hidden, own.to(tl.bfloat16), units < hidden)
-        slope = passed * share * output
-        tl.store(slopes + contexts, slope.to(tl.bfloat16), inside)
-        tl.atomic_add(top_gradients + units, tl.sum(slope, 0)[None, :], units < hidden, sem="relaxed")
-        output_slope = tl.sum(activity * share, 0)[None, :]
-        tl.atomic_add(top_gradients + hidden + units, output_slope, units < hidden, sem="relaxed")
+            tl.store(sum_gradients + negatives + negative * hidden, own.to(tl.bfloat16), units < hidden)
+        gradient = passed * share * output
+        tl.store(sum_gradients + contexts, gradient.to(tl.bfloat16), inside)
+        tl.atomic_add(top_gradients + units, tl.sum(gradient, 0)[None, :], units < hidden, sem="relaxed")
+        output_gradient = tl.sum(activity * share, 0)[None, :]
+        tl.atomic_add(top_gradients + hidden + units, output_gradient, units < hidden, sem="relaxed")

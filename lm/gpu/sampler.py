@@ -1,4 +1,4 @@
-"""The draws of `lm/sampler.py`, bit for bit, from a block of ids that lies on the card."""
+"""The draws of `lm/sampling/sampler.py`, bit for bit, from a block of ids that lies on the GPU."""
 
 # Triton reads annotations as its own types, so kernels have none.
 # mypy: allow-untyped-defs, allow-incomplete-defs

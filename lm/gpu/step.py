@@ -1,6 +1,6 @@
 """The step for one size of batch: its buffers, and its kernels in order.
 
-The words and rates of many steps are laid out at once, and a cursor on the card says whose turn it is.
+The words and rates of many steps are laid out at once, and a cursor on the GPU says whose turn it is.
 Every step is therefore the same launches with the same arguments, which a CUDA graph can replay.
 """
 
@@ -53,7 +53,7 @@ class Step:
         self.rates, self.losses = zeros(self.capacity, 4), zeros(self.capacity, batch)
         self.cursor = zeros(1, dtype=torch.int64)
         self.sums = zeros(batch + candidates, net.hidden)
-        self.slopes = torch.zeros_like(self.sums, dtype=torch.bfloat16)
+        self.sum_gradients = torch.zeros_like(self.sums, dtype=torch.bfloat16)
         self.violations = zeros(self.tiles, each, self.tile)
         self._replay: Callable[[], None] | None = None
 
@@ -95,17 +95,18 @@ class Step:
                 *sizes, num_stages=2,
             )  # fmt: skip
         rank[(self.tiles,)](
-            self.sums, net.dense[0, -2], candidates, self.losses, self.violations, self.slopes,
+            self.sums, net.dense[0, -2], candidates, self.losses, self.violations, self.sum_gradients,
             net.dense_gradients[-2], cursor, self.slots, batch, self.group, self.each, net.hidden, int(learn),
             self.tile, self.units, num_warps=warps(self.tile * self.units),
         )  # fmt: skip
         if learn:
             for first, its_words, rows, places in layers:
-                count = len(self.slopes[rows])
+                count = len(self.sum_gradients[rows])
                 shares = cdiv(count, layer.ROWS.value * layer.TILES_BACKWARD.value)
                 layer.backward[shares, cdiv(net.hidden, units), places * cdiv(net.dimensions, columns)](
-                    net.table, net.rounded[first:], its_words, self.slopes[rows], net.dense_gradients[first:],
-                    net.row_gradients, net.touched, cursor, self.slots, count, places, *sizes, num_stages=1,
+                    net.table, net.rounded[first:], its_words, self.sum_gradients[rows],
+                    net.dense_gradients[first:], net.row_gradients, net.touched, cursor, self.slots,
+                    count, places, *sizes, num_stages=1,
                 )  # fmt: skip
             if self.exchange:
                 net.touched_sums[: layer.COPIES.value * layer.HOT_WORDS.value] = 1

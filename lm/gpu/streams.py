@@ -1,4 +1,4 @@
-"""All that only a real card runs: copies that overlap training, and steps replayed as a CUDA graph."""
+"""All that only a real GPU runs: copies that overlap training, and steps replayed as a CUDA graph."""
 
 import gc
 import threading

@@ -41,7 +41,7 @@ class Weights:
 class Position:
     block: int = 0
     batch: int = 0  # within the block
-    steps: int = 0  # of the whole lineage
+    steps: int = 0  # since the first weights
 
 
 class NgramRows(NamedTuple):

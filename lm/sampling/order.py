@@ -1,4 +1,4 @@
-"""The order in which a lineage reads the corpus.
+"""The order in which a training reads the corpus.
 
 Shards are cut into spans of a few sentences, and the spans are shuffled within pools of shards, so that a
 node needs only a pool at hand. A pass reads every span once, or as often as its source's weight says. A

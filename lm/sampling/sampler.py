@@ -1,7 +1,7 @@
 """From a block of ids to batches of windows and their negatives.
 
 Every draw is a hash of a key and a counter, so any batch can be made again without those before it.
-`gpu/sampler.py` makes the same draws on a card.
+`gpu/sampler.py` makes the same draws on a GPU.
 """
 
 from dataclasses import dataclass

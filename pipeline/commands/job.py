@@ -106,7 +106,7 @@ def train(
     force: o.Force = False,
     log_format: o.Log = o.LogFormat.text,
 ) -> None:
-    """Train one lineage on a prepared run, without Ray, and export it."""
+    """Train a single model on a prepared run, without Ray, and export it."""
     from .. import job
 
     _show(

@@ -7,7 +7,7 @@ from itertools import groupby, pairwise
 from markupsafe import Markup
 
 from ..run_folder.status import describe_value
-from .lineage import Round, ancestry, gene_label
+from .lineage import DrawnRound, ancestry, gene_label
 from .svg import Drawing, tag, text
 
 LEFT, RIGHT = 14, 3  # percent of the width
@@ -72,7 +72,7 @@ def _log_ticks(low: float, high: float) -> list[float]:
     return [tick for tick in ticks if low <= math.log10(tick) <= high]
 
 
-def loss_chart(rounds: list[Round]) -> Drawing:
+def loss_chart(rounds: list[DrawnRound]) -> Drawing:
     losses = {one.number: [each.loss for each in one.candidates if each.loss is not None] for one in rounds}
     best = {one.number: one.best.loss or 0.0 for one in rounds}
     # A few wild variants must not flatten the winners' line.
@@ -95,7 +95,7 @@ def loss_chart(rounds: list[Round]) -> Drawing:
     return Drawing("Validation loss by round", parts, axes.height)
 
 
-def probe_chart(rounds: list[Round], title: str, scores: dict[int, float]) -> Drawing:
+def probe_chart(rounds: list[DrawnRound], title: str, scores: dict[int, float]) -> Drawing:
     """The winners' tagging scores. A round whose score fell while its loss fell too is marked."""
     axes = Axes(220, len(rounds), list(scores.values()))
     parts = [*axes.frame(f"{title}: now {scores[max(scores)]:.2f}"), *axes.line(scores)]
@@ -106,7 +106,7 @@ def probe_chart(rounds: list[Round], title: str, scores: dict[int, float]) -> Dr
     return Drawing("Tagging probe by round", parts, axes.height)
 
 
-def gene_charts(rounds: list[Round]) -> Iterator[Drawing]:
+def gene_charts(rounds: list[DrawnRound]) -> Iterator[Drawing]:
     """A chart for each hyperparameter that took more than one number."""
     line = set(ancestry(rounds))
     for name in rounds[-1].best.genes:

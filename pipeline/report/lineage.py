@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ...breeding.history import read_rounds
+from ...breeding.history import Candidate, FinishedRound, Training, read_rounds
 from ...infra.records import Record
 from ...infra.storage.store import Store
 from ..run_folder.status import describe_value, variant_name
@@ -13,10 +13,10 @@ MOST_CANDIDATES = 20_000  # beyond this a browser crawls, so only winners are dr
 
 
 @dataclass(eq=False)
-class Candidate:
+class DrawnCandidate:
     name: str
     label: str
-    parent: "Candidate | None"
+    parent: "DrawnCandidate | None"
     loss: float | None
     genes: Record
     changes: dict[str, tuple[object, object]]
@@ -39,12 +39,12 @@ class Candidate:
         return f"variants {', '.join(variant_name(each).removeprefix('variant ') for each in self.sources)}"
 
 
-class Round(NamedTuple):
+class DrawnRound(NamedTuple):
     number: int
     words: int
     seconds: float
-    candidates: list[Candidate]
-    best: Candidate
+    candidates: list[DrawnCandidate]
+    best: DrawnCandidate
     why: str
     neighbours: list[list[str]]
 
@@ -58,20 +58,20 @@ def gene_label(name: str) -> str:
     return name.replace("_", " ")
 
 
-def only_winners(training: Record) -> bool:
+def only_winners(training: Training) -> bool:
     return bool(training["rounds"] * training["variants"] > MOST_CANDIDATES)
 
 
-def read_lineage(store: Store, training: Record) -> Iterator[Round]:
-    parents: dict[str, Candidate] = {}
+def read_lineage(store: Store, training: Training) -> Iterator[DrawnRound]:
+    parents: dict[str | None, DrawnCandidate] = {}
     for finished in read_rounds(store, training["folder"]):
-        drawn = {
+        drawn: dict[str | None, DrawnCandidate] = {
             each["name"]: _candidate(each, parents.get(each["parent"]), finished)
             for each in finished["candidates"]
             if each["name"] in finished["winners"] or not only_winners(training)
         }
         best, parents = drawn[finished["winners"][0]], drawn
-        yield Round(
+        yield DrawnRound(
             finished["number"],
             finished["dictionary"],
             finished["finished"] - finished["started"],
@@ -82,7 +82,7 @@ def read_lineage(store: Store, training: Record) -> Iterator[Round]:
         )
 
 
-def _candidate(record: Record, parent: Candidate | None, finished: Record) -> Candidate:
+def _candidate(record: Candidate, parent: DrawnCandidate | None, finished: FinishedRound) -> DrawnCandidate:
     before = parent.genes if parent else finished["candidates"][0]["genes"]  # which has the run's settings
     changes = {
         gene_label(name): (before[name], value)
@@ -90,28 +90,32 @@ def _candidate(record: Record, parent: Candidate | None, finished: Record) -> Ca
         if before.get(name, value) != value
     }
     name, won = record["name"], record["name"] in finished["winners"]
-    return Candidate(
+    return DrawnCandidate(
         name, variant_name(name), parent, record["loss"], record["genes"], changes, won, record["windows"],
         tuple(sorted(record.get("sources", ()), key=lambda each: (len(each), each))),
     )  # fmt: skip
 
 
-def _why(best: Candidate, candidates: list[Record]) -> str:
-    rivals = [each for each in candidates if each["name"] != best.name and each["loss"] is not None]
+def _why(best: DrawnCandidate, candidates: list[Candidate]) -> str:
+    rivals = {
+        each["name"]: each["loss"]
+        for each in candidates
+        if each["name"] != best.name and each["loss"] is not None
+    }
     if len(candidates) == 1:
         return "It had no rival: the model trained on, unchanged." if best.parent else "It had no rival."
     if not rivals:
         return f"Every other variant diverged. It {best.describe_changes()}."
-    rival = min(rivals, key=lambda each: each["loss"])
-    other, own = f"{rival['loss']:.4f} for {variant_name(rival['name'])}", f"{best.loss:.4f}"
+    rival = min(rivals, key=rivals.__getitem__)
+    other, own = f"{rivals[rival]:.4f} for {variant_name(rival)}", f"{best.loss:.4f}"
     return (
         f"It had the lowest loss: {own}, against {other}."
-        if best.loss <= rival["loss"]  # always, but in runs of the first releases
+        if (best.loss or 0) <= rivals[rival]  # always, but in runs of the first releases
         else f"Its loss was {own}, against {other}, a lead that noise or lower rates explain."
     ) + f" It {best.describe_changes()}."
 
 
-def ancestry(rounds: list[Round]) -> list[Candidate]:
+def ancestry(rounds: list[DrawnRound]) -> list[DrawnCandidate]:
     """The final model and its ancestors, oldest first: the line that the vectors come from."""
     line = [rounds[-1].best]
     while parent := line[-1].parent:

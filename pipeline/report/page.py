@@ -22,7 +22,7 @@ from ..run_folder.probe_record import read_probe, scores_of
 from ..run_folder.progress import clock_time, describe_hardware, describe_step
 from ..run_folder.status import REPORT, describe_outcome, describe_value, standing, variant_name
 from .charts import gene_charts, loss_chart, probe_chart
-from .lineage import Round, gene_label, only_winners, read_lineage
+from .lineage import DrawnRound, gene_label, only_winners, read_lineage
 from .svg import STYLE, Drawing, svg_file
 from .tree import Tree
 
@@ -105,7 +105,7 @@ class Report:
 
 
 def _dictionary(
-    rounds: list[Round], corpus: Record | None, manifest: Manifest
+    rounds: list[DrawnRound], corpus: Record | None, manifest: Manifest
 ) -> list[tuple[int, float | None, int | None]]:
     """Each size of the dictionary, the share of the text that it covers, and the round that reached it."""
     sizes = [size - len(SPECIALS) for size in corpus["sizes"]] if corpus else []
@@ -119,7 +119,7 @@ def _dictionary(
     ]
 
 
-def _neighbours(rounds: list[Round]) -> list[tuple[int, dict[str, list[tuple[str, bool]]]]]:
+def _neighbours(rounds: list[DrawnRound]) -> list[tuple[int, dict[str, list[tuple[str, bool]]]]]:
     """For a few rounds from first to last, each word's neighbours, and whether each was in the row above."""
     picked = {round(index * (len(rounds) - 1) / (NEIGHBOUR_ROUNDS - 1)) for index in range(NEIGHBOUR_ROUNDS)}
     rows = []

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from markupsafe import Markup
 
 from ..run_folder.status import describe_value
-from .lineage import Candidate, Round, ancestry
+from .lineage import DrawnCandidate, DrawnRound, ancestry
 from .svg import Drawing, tag, text, thousands
 
 MOST_BOXES_ACROSS, MOST_BOXES_DOWN = 24, 9
@@ -18,7 +18,7 @@ TOP, WINNER_ROW, DOTS_WIDTH, MARGIN = 42, 22.0, 1000, 16
 
 
 class Tree:
-    def __init__(self, rounds: list[Round]) -> None:
+    def __init__(self, rounds: list[DrawnRound]) -> None:
         self.rounds, self.fullest = rounds, max(len(one.candidates) for one in rounds)
         self.boxed = len(rounds) <= MOST_BOXES_ACROSS and self.fullest <= MOST_BOXES_DOWN
         self.across = BOX_COLUMN if self.boxed else min(max(DOTS_WIDTH / len(rounds), 14.0), 100.0)
@@ -42,7 +42,7 @@ class Tree:
         size = bottom + max(self.down / 2, 10), right + self.half_width + MARGIN
         return Drawing("Family tree", parts, *map(round, size))
 
-    def _places(self) -> Iterator[tuple[Candidate, tuple[float, float]]]:
+    def _places(self) -> Iterator[tuple[DrawnCandidate, tuple[float, float]]]:
         x = self.half_width + (2 if self.boxed else MARGIN)
         for one in self.rounds:
             y = float(TOP)
@@ -69,14 +69,14 @@ class Tree:
                 yield text(thousands(one.words), x, 31, "small")
                 words, free = one.words, x + 34
 
-    def _edge(self, child: Candidate) -> str:
+    def _edge(self, child: DrawnCandidate) -> str:
         if child.parent is None:
             return ""
         (x0, y0), (x1, y1) = self.places[child.parent], self.places[child]
         x0, x1, middle = x0 + self.half_width, x1 - self.half_width, (x0 + x1) / 2
         return f"M{x0:.0f} {y0:.0f}C{middle:.0f} {y0:.0f} {middle:.0f} {y1:.0f} {x1:.0f} {y1:.0f}"
 
-    def _merges(self, one: Round) -> Iterator[str]:
+    def _merges(self, one: DrawnRound) -> Iterator[str]:
         """A bracket from each source to a merged winner, so that none looks like a dead end."""
         for merged in (each for each in one.candidates if each.won and each.sources):
             x, end = self.places[merged]
@@ -84,7 +84,7 @@ class Tree:
                 start, reach = self.places[source][1], 8 if self.boxed else 6
                 yield f"M{x + self.half_width:.0f} {start:.0f}h{reach}V{end:.0f}h-{reach}"
 
-    def _node(self, candidate: Candidate) -> Markup:
+    def _node(self, candidate: DrawnCandidate) -> Markup:
         (x, y), name = self.places[candidate], candidate.name
         css, loss = "diverged", "diverged"
         if candidate.loss is not None:
@@ -111,7 +111,7 @@ class Tree:
         )
 
 
-def _notes(candidate: Candidate) -> list[str]:
+def _notes(candidate: DrawnCandidate) -> list[str]:
     """Two short lines on what it changed."""
     notes = [f"of {candidate.describe_sources()}"] * bool(candidate.sources)
     for name, (old, new) in candidate.changes.items():

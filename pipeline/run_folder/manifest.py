@@ -4,7 +4,7 @@ import uuid
 from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Literal
 
-from ...breeding.history import read_rounds
+from ...breeding.history import FinishedRound, Training, read_rounds
 from ...data.report import STAGE_FORMAT
 from ...infra.errors import GateError, InputError, RunFolderError, Stopped, WordbreedError, as_short_error
 from ...infra.messages import redact
@@ -32,7 +32,7 @@ class Manifest:
     word_list: str | None = None
     """The fingerprint of the corpus's `dictionary.word_list`. Version 1 has none."""
     origin: Record | None = None
-    training: Record | None = None
+    training: Training | None = None
     period: str | None = None
     """The `--period` that made the folder, which may therefore remove it."""
     replaced: Record | None = None
@@ -83,7 +83,7 @@ class Manifest:
         """Whether the last job ended, before any round, over what it was given to read."""
         return self.exit_code in (InputError.exit_code, GateError.exit_code) and not self.has_trained(store)
 
-    def last_round(self, store: Store) -> Record | None:
+    def last_round(self, store: Store) -> FinishedRound | None:
         """The record of the final round, once training has finished."""
         training = self.training
         return next(read_rounds(store, training["folder"], training["rounds"]), None) if training else None

@@ -5,7 +5,13 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from ...breeding.history import fallbacks, found_settings, read_rounds, winners
+from ...breeding.history import (
+    FinishedRound,
+    fallbacks,
+    found_settings,
+    read_rounds,
+    winners,
+)
 from ...data.report import describe
 from ...infra.errors import InputError, RunFolderError
 from ...infra.messages import duration, text_table
@@ -109,7 +115,7 @@ def variant_name(candidate: str) -> str:
     return f"variant {variant}" if variant.isdecimal() else variant
 
 
-def describe_round(finished: Record, rounds: int) -> str:
+def describe_round(finished: FinishedRound, rounds: int) -> str:
     loss, seconds = winners(finished)[0]["loss"], finished["finished"] - finished["started"]
     return (
         f"Round {finished['number']} of {rounds}: loss {loss:.4f} with "
@@ -185,7 +191,7 @@ def _live_lines(run: Record) -> list[str]:
     return lines
 
 
-def _devices(rounds: list[Record]) -> list[str]:
+def _devices(rounds: list[FinishedRound]) -> list[str]:
     """Each device that was used, with its engine where the record names it."""
     used = (
         finished["device"] + (f" ({candidate['engine']})" if "engine" in candidate else "")
@@ -195,7 +201,7 @@ def _devices(rounds: list[Record]) -> list[str]:
     return list(dict.fromkeys(used))
 
 
-def _round_table(rounds: list[Record], probe: Record | None) -> list[str]:
+def _round_table(rounds: list[FinishedRound], probe: Record | None) -> list[str]:
     scores = {number: f"{score:.2f}" for number, score in scores_of(probe).items()}
     genes = list(winners(rounds[-1])[0]["genes"])
     probed = [probe["title"]] if probe else []

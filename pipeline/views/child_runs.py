@@ -6,8 +6,7 @@ their records' times, so a sync may be killed or repeated anywhere.
 
 from collections.abc import Callable
 
-from ...breeding.history import fallbacks, read_rounds, winners
-from ...infra.records import Record
+from ...breeding.history import Candidate, FinishedRound, Training, fallbacks, read_rounds, winners
 from ...infra.storage.store import Store
 from ...infra.tracking.client import PARENT_TAG, Point, Run, Tracker
 from ..run_folder.status import variant_name
@@ -23,7 +22,7 @@ def end_children(tracker: Tracker, parent: Run) -> None:
 
 
 def copy_rounds(
-    tracker: Tracker, parent: Run, store: Store, training: Record, go_on: Callable[[], bool]
+    tracker: Tracker, parent: Run, store: Store, training: Training, go_on: Callable[[], bool]
 ) -> bool:
     """Returns whether all were copied. `go_on` is asked before each."""
     count = parent.tags.get(SYNCED_TAG, "")
@@ -49,7 +48,7 @@ def copy_rounds(
 
 
 def _copy_candidate(
-    tracker: Tracker, parent: Run, finished: Record, candidate: Record, begun: dict[str, Run]
+    tracker: Tracker, parent: Run, finished: FinishedRound, candidate: Candidate, begun: dict[str, Run]
 ) -> None:
     number, started, ended = finished["number"], candidate["started"], candidate["finished"]
     won, name = candidate["name"] in finished["winners"], f"round {number}, {variant_name(candidate['name'])}"
@@ -66,7 +65,7 @@ def _copy_candidate(
         "parent": candidate["parent"] or "none",
         "dictionary": finished["dictionary"],
         "device": finished["device"],
-        **{key: candidate[key] for key in ("engine", "fallback") if candidate.get(key)},
+        **{key: value for key in ("engine", "fallback") if (value := candidate.get(key))},
         **({"merged_from": " ".join(candidate["sources"])} if "sources" in candidate else {}),
     }
     scores = {
@@ -85,7 +84,7 @@ def _copy_candidate(
     tracker.set_status(run, "FAILED" if candidate["loss"] is None else "FINISHED", ended)
 
 
-def _round_points(finished: Record) -> list[Point]:
+def _round_points(finished: FinishedRound) -> list[Point]:
     best = winners(finished)[0]
     values = {
         "validation_loss": best["loss"],
@@ -98,6 +97,6 @@ def _round_points(finished: Record) -> list[Point]:
     return [Point(key, value, at, number) for key, value in values.items() if isinstance(value, int | float)]
 
 
-def _speed(candidates: list[Record]) -> float | None:
+def _speed(candidates: list[Candidate]) -> float | None:
     seconds = sum(each["seconds"] for each in candidates)
     return sum(each["windows"] for each in candidates) / seconds if seconds else None

@@ -115,7 +115,9 @@ def _find_parent(tracker: Tracker, manifest: Manifest) -> tuple[Run | None, list
     # A tag can be deleted in the UI, and a param cannot.
     runs = tracker.runs({FOLDER_TAG: manifest.id}) or tracker.runs({}, params={FOLDER_TAG: manifest.id})
     by_training = {run.params.get(TRAINING_TAG) or run.tags.get(TRAINING_TAG): run for run in runs}
-    parent = by_training.get((manifest.training or {}).get("fingerprint")) or by_training.get(None)
+    parent = by_training.get(
+        manifest.training["fingerprint"] if manifest.training else None
+    ) or by_training.get(None)
     return parent, [run for run in runs if run is not parent]
 
 
@@ -123,7 +125,8 @@ def _ready_parent(tracker: Tracker, parent: Run | None, store: Store, manifest: 
     """Create the parent or bring it back, and give it the params that are known by now."""
     training = manifest.training
     known = {FOLDER_TAG: manifest.id} | ({TRAINING_TAG: training["fingerprint"]} if training else {})
-    tags, params = {**known, "wordbreed.kind": "job", "folder": store.uri}, dict(known)
+    tags = {**known, "wordbreed.kind": "job", "folder": store.uri}
+    params: Record = dict(known)
     if parent is None:
         started = min(manifest.started or time.time(), training["started"] if training else time.time())
         parent = tracker.create(store.uri.rpartition("/")[2], started, tags)

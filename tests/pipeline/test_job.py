@@ -149,6 +149,13 @@ def test_stage_by_stage_gives_the_same_vectors_and_force_replaces_them(
     assert [len(list((tmp_path / stage).iterdir())) for stage in ("corpus", "training")] == [1, 1]
 
 
+def test_force_trains_again_with_unchanged_settings(toy_text, toy_settings, tmp_path):
+    first = wordbreed.run(toy_text, tmp_path, toy_settings)
+    second = wordbreed.breed(tmp_path, force=True)
+    assert second["rounds"][0]["started"] > first["rounds"][-1]["finished"]
+    assert wordbreed.breed(tmp_path)["rounds"] == second["rounds"]
+
+
 @pytest.mark.parametrize(
     ("text", "extra", "code", "message"),
     [

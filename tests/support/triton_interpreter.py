@@ -16,7 +16,7 @@ def interpret_kernels() -> None:
     JITFunction.run = lambda kernel, *values, **options: twin(kernel.fn).run(*values, **options)
     JITFunction.__call__ = lambda kernel, *values, **options: twin(kernel.fn)(*values, **options)
 
-    # Triton 3.6 truncates to bfloat16 where a card rounds, and multiplies the bits as if they were integers.
+    # Triton 3.6 truncates to bfloat16 where a GPU rounds, and multiplies the bits as if they were integers.
     builder = interpreter.InterpreterBuilder
     truncate = builder.create_fp_trunc
 

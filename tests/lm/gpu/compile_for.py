@@ -1,4 +1,4 @@
-"""Compile every kernel as the engine launches it, with no card. Prints a JSON line for each.
+"""Compile every kernel as the engine launches it, with no GPU. Prints a JSON line for each.
 
 Each argument is a case: "CAPABILITY WINDOW DIMENSIONS HIDDEN GROUP NEGATIVES OPTIMISER".
 """

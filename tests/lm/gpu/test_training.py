@@ -76,16 +76,16 @@ def test_a_card_learns_what_a_cpu_learns(toy_corpus):
     state = State(
         first_weights(toy_corpus.sizes[-1], ModelSettings(5, 8, 16), 0.01, np.random.default_rng(0))
     )
-    cpu, card = (
+    cpu, gpu = (
         Trainer(toy_corpus, state, replace(settings, device=name), Stretch(0, 1, 600, seed=1))
         for name in ("cpu", "cuda")
     )
-    assert isinstance(card.engine, GpuEngine)
+    assert isinstance(gpu.engine, GpuEngine)
     losses = []
-    for trainer in (cpu, card):
+    for trainer in (cpu, gpu):
         list(trainer.run())
         losses.append(np.mean(trainer.validate(toy_corpus.sizes[-1])))
-    assert card.position == cpu.position
+    assert gpu.position == cpu.position
     assert losses[1] == pytest.approx(losses[0], rel=0.1)
 
 

@@ -1,53 +1,55 @@
-"""The measurements of `gpu.py`. Each prints a table."""
+"""The GPU benchmark's measurements of the training step. Each prints a table."""
 
 import multiprocessing
 import time
 from dataclasses import replace
-from functools import cache, partial
-from multiprocessing.pool import AsyncResult
+from functools import cache, cached_property, partial
+from pathlib import Path
 
 import numpy as np
 import torch
 
 from benchmarks.common import print_table
-from benchmarks.gpu.trials import PAPER, PRESET, Trials, one_variant, steady_rate
+from benchmarks.gpu.trials import BATCH, PAPER, Trials, one_variant, steady_rate
 from benchmarks.peers.compiled_gpu_step import CompiledPeer
 from wordbreed.lm.gpu import check, streams
 from wordbreed.lm.model.settings import TrainSettings
-from wordbreed.lm.reference import ReferenceEngine
+from wordbreed.lm.torch_engine import TorchEngine
 
-BATCHES = (1024, 4096, 16384, 32768, 65536)
+BATCHES = (16_384, 65_536, BATCH, 524_288)
 # Batch, whether it sorts, and the compiler's mode. The last are dropped if time runs short.
 PEERS = [
-    (16384, False, "default"),
-    (16384, True, "default"),
-    (65536, False, "default"),
-    (65536, True, "default"),
-    (65536, False, "max-autotune-no-cudagraphs"),
+    (BATCH, False, "default"),
+    (BATCH, True, "default"),
+    (16_384, False, "default"),
+    (BATCH, False, "max-autotune-no-cudagraphs"),
 ]
-SECONDS_AFTER_PEERS = 170
+SECONDS_FOR_PEERS = 300
 VARIANTS = 4
 
 
-class Parts:
-    def __init__(self, trials: Trials, rival: AsyncResult | None, deadline: float) -> None:
-        self.trials, self.rival, self.deadline, self.tiny = trials, rival, deadline, trials.tiny
+class Steps:
+    def __init__(self, text: list[str], scratch: Path, tiny: bool) -> None:
+        self.text, self.scratch, self.tiny = text, scratch, tiny
         self.batches = BATCHES[:1] if self.tiny else BATCHES
-        self.ours = cache(lambda batch: steady_rate(trials.at_paper_shape(batch)))
+        self.ours = cache(lambda batch: steady_rate(self.trials.at_paper_shape(batch)))
+
+    @cached_property
+    def trials(self) -> Trials:
+        return Trials.prepare(self.text, self.scratch / "corpus", self.tiny)
 
     def speed(self) -> None:
         """The whole loop at the paper's shape, with 16 negatives."""
-        started = time.perf_counter()
-        self.trials.at_paper_shape(BATCHES[0])
+        trials, started = self.trials, time.perf_counter()
+        trials.at_paper_shape(BATCHES[0])
         print(f"Starting, with the check and any compiling: {time.perf_counter() - started:.1f} s.")
         errors = check.errors(PAPER, TrainSettings(), self.trials.device)
         print(f"Largest difference from the reference: {max(errors.values()):.2%}.\n")
         print_table(["Batch", "Windows/s"], [[batch, f"{self.ours(batch):,.0f}"] for batch in self.batches])
-        print("\nThe target is 100,000,000.")
 
     def kernels(self) -> None:
-        """Where the card's time goes, at the preset's batch."""
-        trainer = self.trials.at_paper_shape(PRESET.batch, 20_000_000)
+        """Where the GPU's time goes."""
+        trainer = self.trials.at_paper_shape(BATCH, 20_000_000)
         calls = trainer.run()
         next(calls)
         with torch.profiler.profile() as profile:
@@ -61,10 +63,10 @@ class Parts:
 
     def peer(self) -> None:
         """The peer is handed its batches; ours are read and drawn in its time."""
-        rows, best = [], 0.0
+        rows, best, deadline = [], 0.0, time.monotonic() + SECONDS_FOR_PEERS
         for batch, sort, mode in PEERS[:2] if self.tiny else PEERS:
             row = [batch, "sorting" if sort else "atomic", mode]
-            if rows and time.monotonic() > self.deadline - SECONDS_AFTER_PEERS and not self.tiny:
+            if time.monotonic() > deadline:
                 rows.append([*row, "no time left", "", ""])
                 continue
             try:
@@ -75,14 +77,14 @@ class Parts:
             best = max(best, rate)
             rows.append([*row, f"{rate:,.0f}", f"{self.ours(batch) / rate:.2f}", f"{error:.1%}"])
         print_table(["Batch", "Row sums", "Mode", "Windows/s", "Ours ÷ this", "From the reference"], rows)
-        print(f"\nOur best ÷ its best: {max(map(self.ours, self.batches)) / best:.2f}. The target is 2.")
+        print(f"\nOur best ÷ its best: {max(map(self.ours, self.batches)) / best:.2f}.")
 
     def _peer(self, batch: int, sort: bool, mode: str) -> tuple[float, float]:
         """Its windows a second, and how far its first step is from the reference's."""
         trainer, device, steps = (
             self.trials.at_paper_shape(batch),
             self.trials.device,
-            2 if self.tiny else 200,
+            2 if self.tiny else 10,
         )
         batch, size = trainer.settings.batch, self.trials.corpus.sizes[-1]
         block, random = trainer.blocks.get(0, size), np.random.default_rng(0)
@@ -98,19 +100,19 @@ class Parts:
         inputs = [each[0].clone() for each in words]
         step = partial(peer.step, *inputs, torch.tensor(rates[0], device=device))
         step()
-        reference = ReferenceEngine(start, TrainSettings(), device)
+        reference = TorchEngine(start, TrainSettings(), device)
         reference.train(*(each[:1].cpu().numpy() for each in words), rates)
         error = check.move_errors(start, peer, reference)["vectors"]
 
-        step = step if self.tiny else streams.record(step)
-        for _ in range(2):  # the first warms up
+        step = step if self.tiny else streams.record(step, peer.table.device)
+        for repeats in (1, 1 if self.tiny else 20):  # the first warms up
             started = time.perf_counter()
-            for windows, negatives in zip(*words, strict=True):
+            for windows, negatives in list(zip(*words, strict=True)) * repeats:
                 inputs[0].copy_(windows)
                 inputs[1].copy_(negatives)
                 step()
             peer.squares[0].item()
-        return steps * batch / (time.perf_counter() - started), error
+        return repeats * steps * batch / (time.perf_counter() - started), error
 
     def sharing(self) -> None:
         """Variants in processes of their own, as Ray runs them."""
@@ -119,37 +121,8 @@ class Parts:
             start_together = manager.Barrier(count)  # it lasts only while this process refers to it
             work = pool.starmap_async(one_variant, [(self.trials, start_together)] * count, 1)
             rates, memory = zip(*work.get(90), strict=True)
-        together, alone = count * min(rates), self.ours(PRESET.batch)
+        together, alone = count * min(rates), self.ours(BATCH)
         print_table(
             ["Variants", "Windows/s together", "÷ one alone", "MB of tensors each"],
             [[count, f"{together:,.0f}", f"{together / alone:.2f}", max(memory) >> 20]],
         )
-
-    def race(self) -> None:
-        """The default shape, from random weights to the CPU default's validation loss."""
-        trials, windows, runs = self.trials, self.trials.default_windows(), []
-        preset = replace(PRESET, device="cuda")
-        trials.to_the_end(preset, preset.batch)  # compiles
-        for name, settings in (
-            ("gpu preset", preset),
-            ("batch 4,096", TrainSettings(batch=4096, device="cuda")),
-        ):
-            for multiple in (1, 2, 4):
-                seconds, loss = trials.to_the_end(settings, multiple * windows)
-                runs.append((name, multiple * windows, seconds, loss))
-                if seconds > 10 or self.tiny:
-                    break
-        try:
-            seconds, target = self.rival.get(max(self.deadline - time.monotonic(), 1))
-        except multiprocessing.TimeoutError:
-            seconds = target = np.nan
-        rows = [("CPU default, one core", windows, seconds, target), *runs]
-        print_table(
-            ["Run", "Windows", "Seconds", "Validation loss"],
-            [[name, f"{count:,}", f"{seconds:.1f}", f"{loss:.4f}"] for name, count, seconds, loss in rows],
-        )
-        if np.isnan(target):
-            raise TimeoutError("The CPU's run did not end in time. Run the race alone.")
-        times = [seconds for _, _, seconds, loss in runs if loss <= target]
-        reached = f"in {min(times):.1f} s" if times else "by none of these"
-        print(f"\nThe CPU's loss is reached {reached}. The target is 20 s.")

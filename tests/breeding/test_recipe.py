@@ -1,0 +1,19 @@
+"""A change to these losses is a change of recipe: mend it, or raise `plan.RECIPE` and store the new ones."""
+
+import pytest
+
+import wordbreed
+from wordbreed.breeding.plan import RECIPE
+
+LOSSES = {2: []}
+
+
+def test_a_short_training_has_the_stored_losses(toy_text, tmp_path):
+    settings = {"workers": 1, "tracking.enabled": False, "train.windows": 100_000, "train.subsample": 0.01}
+    wordbreed.prepare(
+        toy_text, tmp_path, settings | {"dictionary.sizes": [20, 100], "dictionary.held_out": 0.1}
+    )
+    [(first,), *later] = (each["candidates"] for each in wordbreed.train(tmp_path)["rounds"])
+    losses = [*first["curve"][::3], *(each["loss"] for (each,) in later)]
+    # CPUs with and without bfloat16 round differently.
+    assert losses == pytest.approx(LOSSES[RECIPE], rel=0.02), [round(each, 4) for each in losses]
