@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 DIMENSIONS = 50
+HASHES, ROWS = 2, 200_000  # floret's
 # The first value of each is where tuning starts.
 COMMON = {"skipgram": (False, True), "window": (1, 2, 3), "min_count": (5, 2)}
 NGRAMS = {"skipgram": (True, False), "ngrams": ((3, 5), (2, 4), (3, 6))}
@@ -23,7 +24,13 @@ def train(settings: dict, tokens: str, path: str) -> None:
     if settings["peer"] == "floret":
         import floret
 
-        sizes = {"dim": DIMENSIONS, "hashCount": 2, "bucket": 200_000, "minn": shortest, "maxn": longest}
+        sizes = {
+            "dim": DIMENSIONS,
+            "hashCount": HASHES,
+            "bucket": settings.get("rows", ROWS),
+            "minn": shortest,
+            "maxn": longest,
+        }
         recipe = {
             "model": "skipgram" if skipgram else "cbow",
             "ws": window,

@@ -15,6 +15,7 @@ from wordbreed.infra.errors import InputError
 from wordbreed.infra.storage.disk import DiskStore
 from wordbreed.pipeline.exporting import is_exported, write_run_export
 from wordbreed.vectors.formats import loading
+from wordbreed.vectors.layout import PORTABLE, listed_files, portable_names
 
 
 def contents(run):
@@ -31,24 +32,28 @@ def test_the_card_has_provenance_normaliser_and_checksums(run):
     card = run.store.record("export/card.json")
     assert card["provenance"]["settings"] == {"seed": 0}
     assert card["normaliser"] == run.corpus.normaliser.to_record()
-    assert len(card["files"]) == 2
-    for file in card["files"].values():
+    assert {f"export/{file['name']}" for file in listed_files(card)} == set(contents(run)) - {
+        "export/card.json"
+    }
+    for file in listed_files(card):
         assert hashlib.sha256(run.store.read(f"export/{file['name']}")).hexdigest() == file["sha256"]
 
 
-def test_an_export_is_done_until_it_loses_a_file_and_the_file_comes_back(run):
+@pytest.mark.parametrize("name", ["vectors.txt", "spacy/vocab/vectors"])
+def test_an_export_is_done_until_it_loses_a_file_and_the_file_comes_back(run, name):
     before = contents(run)
     assert (is_exported(run.store, "seed-0"), is_exported(run.store, "seed-1")) == (True, False)
-    Path(run.location, "export/vectors.txt").unlink()
+    Path(run.location, "export", name).unlink()
+    assert "paris" in wordbreed.load(run.location)
     assert not is_exported(run.store, "seed-0")
     run.export()
     assert contents(run) == before
 
 
 @pytest.mark.filterwarnings("ignore:.*fork")
-@pytest.mark.parametrize("then", [0, 1], ids=["back to the old", "on to the new"])
-@pytest.mark.parametrize("changes", range(5))
-def test_a_kill_while_replacing_never_mixes_two_exports(run, make_run, tmp_path, changes, then):
+@pytest.mark.parametrize("changes", range(21))
+def test_a_kill_while_replacing_never_mixes_two_exports(run, make_run, tmp_path, changes):
+    then, wholes = changes % 2, [contents(run)]  # back to the old, or on to the new
     if not (child := os.fork()):
         left = iter(range(changes))
 
@@ -69,13 +74,17 @@ def test_a_kill_while_replacing_never_mixes_two_exports(run, make_run, tmp_path,
 
     vectors = wordbreed.load(run.location)
     assert np.array_equal(vectors["paris"], run.row("paris", vectors.provenance["settings"]["seed"]))
-    for file in run.store.record("export/card.json")["files"].values():
+    for file in listed_files(run.store.record("export/card.json")):
         assert hashlib.sha256(run.store.read(f"export/{file['name']}")).hexdigest() == file["sha256"]
     clean = make_run(tmp_path / "clean")
-    clean.export(then)
+    clean.export(1)
+    wholes.append(contents(clean))
+    for tool in PORTABLE:
+        names, left = [f"export/{name}" for name in portable_names(tool)], contents(run)
+        assert names[-1] not in left or any(all(left[n] == whole[n] for n in names) for whole in wholes)
     if not is_exported(run.store, f"seed-{then}"):
         run.export(then)
-    assert contents(run) == contents(clean)
+    assert contents(run) == wholes[then]
 
 
 def test_a_reader_overtaken_by_a_new_export_gets_the_new_one(run, monkeypatch):
@@ -111,7 +120,7 @@ def test_every_way_to_name_an_export_loads_it(run, tmp_path):
     publish = tmp_path / "publish"
     shutil.copytree(f"{run.location}/export", publish / "v1")
     (publish / "latest.json").write_text(json.dumps({"version": 1, "folder": "v1"}))
-    files = [f"v1/{file.name}" for file in (publish / "v1").iterdir()]
+    files = [f"v1/{file.name}" for file in (publish / "v1").glob("[cv]*")]
     for name in ["", "latest", "latest.json", "v1", *files]:
         vectors = wordbreed.load(publish / name)
         assert vectors.provenance["fingerprint"] == "seed-0"
@@ -124,6 +133,13 @@ def test_a_changed_text_file_is_refused_beside_its_card_and_read_elsewhere(run, 
     with pytest.raises(InputError, match="move it away from the card"):
         wordbreed.load(text)
     assert wordbreed.load(shutil.copy(text, tmp_path)).table.tolist() == [[1, 2]]
+
+
+def test_an_edited_file_for_another_tool_is_kept(run):
+    before = contents(run)
+    Path(run.location, "export/spacy/meta.json").write_text("mine")
+    run.export()
+    assert [content for name, content in contents(run).items() if before.get(name) != content] == [b"mine"]
 
 
 def test_a_damaged_or_later_export_is_refused(run):
@@ -141,7 +157,7 @@ def test_on_s3(make_run, s3_bucket):
     run = make_run(f"{s3_bucket}/run")
     run.export()
     run.export(seed=1)
-    assert len(run.store.names("export")) == 3
+    assert len(run.store.names("export")) == 1 + len(listed_files(run.store.record("export/card.json")))
     run.store.replace("latest.json", {"version": 1, "folder": "export"})
     wordbreed.export(run.location, f"{s3_bucket}/copy.bin")
     for name in ("run", "run/export/", "run/export/vectors.txt", "run/latest", "copy.bin"):

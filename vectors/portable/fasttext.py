@@ -64,7 +64,9 @@ def write(vectors: Vectors, paths: list[Path]) -> None:
     ngrams = bags.fit(buckets, vectors.table, rows, NOISE)
     header = Header(dimensions=vectors.dimensions, buckets=buckets, shortest=lengths[0], longest=lengths[1])
     with paths[0].open("wb") as file:
-        file.write(HEADER.pack(*header._replace(entries=len(words), words=len(words), tokens=COUNT * len(words))))
+        file.write(
+            HEADER.pack(*header._replace(entries=len(words), words=len(words), tokens=COUNT * len(words)))
+        )
         file.write(("\0" + ENTRY.pack(COUNT, 0).decode()).join([*words, ""]).encode())
         file.write(MATRIX.pack(False, len(words) + buckets, vectors.dimensions))
         for start in range(0, len(words), WORDS_AT_ONCE):

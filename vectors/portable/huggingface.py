@@ -46,9 +46,9 @@ the ids that it gives are rows of the tensor `embeddings` in `model.safetensors`
 
 ## Limits
 
-A word of the dictionary is one token, which ends in `{end}`. Any other word is the mean of a few pieces, which
-only approximates the vector that Wordbreed would give it. An input without spaces is taken as one word, so
-split Chinese, Japanese or Thai first. A longer text is the plain mean of its tokens: the model is meant
+A word of the dictionary is one token, which ends in `{end}`. Any other word is the mean of a few pieces,
+which only approximates the vector that Wordbreed would give it. An input without spaces is taken as one word,
+so split Chinese, Japanese or Thai first. A longer text is the plain mean of its tokens: the model is meant
 for tagging words, and was not trained to compare sentences.
 
 The vectors reflect the text that they were trained on, with its biases, and that text's licence may apply.

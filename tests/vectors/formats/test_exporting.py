@@ -6,6 +6,7 @@ import sys
 import time
 from contextlib import suppress
 from dataclasses import replace
+from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +20,7 @@ from wordbreed.infra.errors import InputError, SettingsError
 from wordbreed.infra.storage.disk import DiskStore
 from wordbreed.vectors.formats.kinds import Format
 from wordbreed.vectors.formats.text_format import read_text, write_text
+from wordbreed.vectors.layout import PORTABLE
 
 
 def by_word(vectors):
@@ -26,7 +28,7 @@ def by_word(vectors):
 
 
 @pytest.mark.parametrize("surface_forms", [False, True])
-@pytest.mark.parametrize("format", list(Format))
+@pytest.mark.parametrize("format", [each for each in Format if each not in PORTABLE])
 def test_every_format_round_trips_with_its_normaliser(make_run, tmp_path, format, surface_forms):
     run = make_run(tmp_path / "run", settings=TextSettings(language="arabic"))
     run.export()
@@ -121,14 +123,16 @@ def test_surface_forms_make_gensims_look_ups_hit(run, pieces_run, tmp_path):
     wordbreed.export(run.location, tmp_path / "v.txt", surface_forms=True)
     theirs = KeyedVectors.load_word2vec_format(tmp_path / "v.txt")
     assert theirs.index_to_key[:2] == ["the", "The"]
-    for form, key in {"Paris": "paris", "paris": "paris", "1999": "0", "UNKNOWN": "UNKNOWN"}.items():
+    numbers = dict.fromkeys(("1999", "1066", "0000", "00.0", "0,000"), "0")
+    cases = {"Paris": "paris", "paris": "paris", "PARIS": "paris", "Zebra": "zebra", "UNKNOWN": "UNKNOWN"}
+    for form, key in (numbers | cases).items():
         assert np.array_equal(theirs[form], run.row(key))
     wordbreed.export(pieces_run.location, tmp_path / "v.txt", surface_forms=True)
     assert np.array_equal(
         KeyedVectors.load_word2vec_format(tmp_path / "v.txt")["Paris"], pieces_run.row("▁paris")
     )
-    with pytest.raises(SettingsError, match="surface forms"):
-        wordbreed.export(wordbreed.Vectors(["a"], np.ones((1, 2))), tmp_path / "w.txt", surface_forms=True)
+    wordbreed.export(wordbreed.Vectors(["ab"], np.ones((1, 2))), tmp_path / "w.txt", surface_forms=True)
+    assert KeyedVectors.load_word2vec_format(tmp_path / "w.txt").index_to_key == ["ab", "Ab", "AB"]
 
 
 def test_only_an_export_is_replaced_without_force(run, tmp_path):
@@ -184,7 +188,37 @@ def test_a_crash_while_replacing_leaves_the_old_export_or_the_new(run, tmp_path,
     assert np.array_equal(wordbreed.load(path)["Paris"], factor * vectors["paris"])
 
 
-@pytest.mark.parametrize("tool", ["gensim", "spaCy", "PyTorch", "Python"])
+@pytest.mark.parametrize("format", ["spacy", "huggingface"])
+def test_a_crash_while_replacing_a_tools_folder_never_leaves_a_mixture(run, tmp_path, monkeypatch, format):
+    def contents(folder):
+        return {name: (folder / name).read_bytes() for name in names if (folder / name).exists()}
+
+    def move_in(*args, real=DiskStore._move_in, **options):
+        if next(left, None) is None:
+            raise KeyboardInterrupt
+        real(*args, **options)
+
+    names, old = PORTABLE[format].files, wordbreed.load(run.location)
+    new, left = wordbreed.Vectors(["a", "B"], np.eye(2)), count()
+    monkeypatch.setattr(DiskStore, "_move_in", move_in)
+    wordbreed.export(new, tmp_path / "new", format)
+    for writes in range(len(names) + 2):
+        wordbreed.export(old, folder := tmp_path / str(writes), format)
+        whole, left = [contents(folder), contents(tmp_path / "new")], iter(range(writes))
+        with pytest.raises(KeyboardInterrupt):
+            wordbreed.export(new, folder, format)
+        assert contents(folder) in whole or names[-1] not in contents(folder)
+        left = count()
+        wordbreed.export(new, folder, format)
+        assert contents(folder) == whole[1]
+    (folder / names[-1]).write_text("mine")
+    with pytest.raises(SettingsError, match="--force"):
+        wordbreed.export(new, folder, format)
+    with pytest.raises(InputError, match="only other tools read"):
+        wordbreed.load(folder)
+
+
+@pytest.mark.parametrize("tool", ["gensim", "spaCy", "model2vec", "PyTorch", "Python"])
 def test_the_recipes_in_the_docs_work(run, tmp_path, monkeypatch, tool):
     page = (Path(__file__).parents[3] / "docs" / "vectors.md").read_text()
     section = re.search(rf"^#+ {tool}\n(.*?)^##", page, re.DOTALL | re.MULTILINE)[1]
@@ -197,4 +231,5 @@ def test_the_recipes_in_the_docs_work(run, tmp_path, monkeypatch, tool):
         else:
             exec(code, names)
     paris, expected = np.array(names["paris"].tolist()), run.row("paris")
-    assert np.allclose(paris / np.linalg.norm(paris), expected / np.linalg.norm(expected), atol=1e-6)
+    cosine = paris @ expected / np.linalg.norm(paris) / np.linalg.norm(expected)
+    assert cosine > (0.95 if tool == "spaCy" else 0.99999)

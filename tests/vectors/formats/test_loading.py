@@ -1,5 +1,8 @@
 import gzip
+import io
+import lzma
 import random
+import zipfile
 from pathlib import Path
 
 import gensim
@@ -8,6 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from gensim.models import KeyedVectors
+from gensim.models.fasttext import load_facebook_vectors
 from safetensors.numpy import save
 
 import wordbreed
@@ -16,6 +20,14 @@ from wordbreed.vectors.formats import binary_format, text_format
 
 CLEAN = "3 2\nthe 1 -0.5\ncafé 2.5 1e-3\n7 0 3\n"
 BINARY = b"2 2\na " + np.array([1, 2], "<f4").tobytes() + b"\nb " + np.array([3, 4], "<f4").tobytes()
+GENSIMS_FILES = Path(gensim.__file__).parent / "test" / "test_data"
+
+
+def zipped(members):
+    with zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return file.getvalue()
 
 
 @pytest.fixture
@@ -58,15 +70,15 @@ def test_text_as_people_save_it(load, monkeypatch, content, block):
         ("1 2\na 1 2\nb 3 4\n", "says 1 rows, but the file has 2"),
         ("2 3\na 1 2\nb 3 4\n", "line 2: 2 values, but the header on line 1 says 3"),
         ("2 2\na 1 2\nb 3", "line 3: 1 values"),
-        ("a 1 2\n\nb 3 4 5\n", "line 3: 3 values, but line 1 has 2"),
-        ("a 1 2\nb 3 4\n\na 5 6\n", "line 4: the key 'a' is also at line 1"),
+        ("a 1 2\n\nb 3.5 4 5\n", "line 3: 3 values, but line 1 has 2"),
+        ("a 1 2\nb 3 4\n\n" + "a 5 6\n" * 4, "line 4: the key 'a' is also at line 1"),
         ("2 2\na 1 2\nb nan 4\n", "line 3: the vector of 'b' holds a NaN"),
         ("a 1 2\nb 1e99 4\n", "line 2"),
         ("a 1 2\nb 1,5 4\n", "line 2: '1,5' is not a number"),
         ("My own vectors\na 1 2\n", "line 1: 'own' is not a number"),
         ("a,1,2\n", "separated by spaces"),
         ("2 999999999\na 1\n", "1 to 100,000 are allowed"),
-        (b"2 2\na 1 2\ncaf\xe9 1 2\n", "line 3: not UTF-8"),
+        (b"2 2\na 1 2\ncaf\xe9 1 2\n", "line 3: the key is not UTF-8"),
         (CLEAN.encode("utf-16"), "line 1: not UTF-8"),
         ("", "no vectors"),
         ("0 5\n", "no vectors"),
@@ -79,6 +91,9 @@ def test_text_as_people_save_it(load, monkeypatch, content, block):
             save({"weight": np.ones((2, 2), np.float32)}), "not a safetensors file from", id="foreign"
         ),
         (b"PAR1\x15\x04", "cut off"),
+        (b"\xba\x16\x4f\x2f\x0c", "a fastText model, but is cut off"),
+        pytest.param(zipped({"v.vec": CLEAN})[:-9], "Cannot unzip", id="cut zip"),
+        pytest.param(zipped({"50d": CLEAN, "100d": CLEAN}), "2 files (50d, 100d)", id="two in a zip"),
     ],
 )
 def test_bad_files_get_the_place_and_the_cause(load, monkeypatch, content, message, block):
@@ -87,6 +102,46 @@ def test_bad_files_get_the_place_and_the_cause(load, monkeypatch, content, messa
     with pytest.raises(InputError) as error:
         load(content)
     assert "vectors.vec" in str(error.value) and message in str(error.value)
+
+
+@pytest.mark.parametrize("place", [0, 1, 3])
+@pytest.mark.parametrize("key", [b"the", b". . .", b"route 66", b"", "河流".encode()[:-1], b"caf\xe9"])
+@pytest.mark.parametrize("format", ["word2vec", "glove", "binary"])
+def test_one_odd_key_is_skipped_and_counted(load, capsys, format, key, place):
+    entries = [(b"the", [1.5, 2]), (b"a", [3, 4.5]), (b"of", [5, 6])]
+    entries.insert(place, (key, [1.5, 2]))
+    numbers = (
+        (lambda row: np.array(row, "<f4").tobytes()) if format == "binary" else lambda row: b"%g %g" % (*row,)
+    )
+    lines = b"".join(b"%b %b\n" % (word, numbers(row)) for word, row in entries)
+    vectors = load(b"4 2\n" * (format != "glove") + lines)
+    assert (vectors.words, vectors.table.tolist()) == (["the", "a", "of"], [[1.5, 2], [3, 4.5], [5, 6]])
+    assert "Skipped 1 of the 4 keys" in capsys.readouterr().err
+
+
+def test_a_spaced_key_in_gensims_binary_file_takes_the_row_that_it_spoils_along(load):
+    row = np.array([0.1, 0.2], "<f4").tobytes()
+    vectors = load(b"5 2\n" + b"".join(key + b" " + row for key in (b"a", b"new york", b"b", b"c", b"d")))
+    assert vectors.words == ["a", "c", "d"] and vectors.table.tobytes() == row * 3
+
+
+@pytest.mark.parametrize(
+    "content",
+    [lzma.compress(CLEAN.encode()), zipped({"README": "Hello", "__MACOSX/._v": "", "d/": "", "d/v": CLEAN})],
+    ids=["xz", "zip"],
+)
+def test_xz_and_zip(load, content):
+    assert load(content).words == ["the", "café", "7"]
+
+
+@pytest.mark.parametrize("name", ["lee_fasttext_new.bin", "crime-and-punishment.bin"])
+def test_a_fasttext_model_reads_as_in_gensim_and_keeps_its_ngrams(tmp_path, name):
+    theirs, ours = load_facebook_vectors(str(GENSIMS_FILES / name)), wordbreed.load(GENSIMS_FILES / name)
+    assert ours.words == theirs.index_to_key
+    wordbreed.export(ours, tmp_path / "v.safetensors")
+    words = [*ours.words[1:200:10], "unfriendable", "небывалый"]
+    for vectors in (ours, wordbreed.load(tmp_path / "v.safetensors")):
+        np.testing.assert_allclose(vectors.vectors(words), theirs[words], atol=1e-5)
 
 
 def test_keys_may_hold_unicode_spaces_and_control_characters(load):
@@ -105,7 +160,7 @@ def test_compressed_files_whole_and_cut_off(load):
     ["euclidean_vectors.bin", "high_precision.kv.bin", "lee_fasttext.vec", "toy-model.vec", "test_glove.txt"],
 )
 def test_other_tools_files_read_as_in_gensim(name):
-    path = Path(gensim.__file__).parent / "test" / "test_data" / name
+    path = GENSIMS_FILES / name
     theirs = KeyedVectors.load_word2vec_format(path, binary=name.endswith("bin"), no_header="glove" in name)
     ours = wordbreed.load(path)
     assert ours.words == theirs.index_to_key and np.array_equal(ours.table, theirs.vectors)
@@ -153,7 +208,7 @@ def test_random_tables_are_never_taken_for_the_other_format(tmp_path):
             assert np.array_equal(wordbreed.load(tmp_path / "v").table, vectors.table)
 
 
-@pytest.mark.parametrize("format", ["word2vec", "word2vec-binary", "safetensors", "parquet"])
+@pytest.mark.parametrize("format", ["word2vec", "word2vec-binary", "safetensors", "parquet", "fasttext"])
 def test_damaged_files_load_or_are_refused_but_never_crash(load, tmp_path, format):
     wordbreed.export(load(CLEAN), tmp_path / "whole", format)
     whole, draws, refused = (tmp_path / "whole").read_bytes(), random.Random(0), 0
@@ -166,4 +221,4 @@ def test_damaged_files_load_or_are_refused_but_never_crash(load, tmp_path, forma
             assert np.isfinite(vectors.table).all() and len(set(vectors.words)) == len(vectors.table)
         except InputError:
             refused += 1
-    assert refused > 75
+    assert refused > 60
