@@ -32,7 +32,7 @@ from wordbreed.vectors.arrays import unit
 from wordbreed.vectors.hashing import FLORET_SEED
 from wordbreed.vectors.layout import EXPORT, PORTABLE
 
-SEEDS, STEPS, SENTENCES_A_DOCUMENT = 5, 2000, 10
+SEEDS, STEPS, SENTENCES_A_DOCUMENT = 5, 1500, 10
 SPACY_LANGUAGES = {"enwiki": "en", "dewiki": "de"}
 # Whole epochs that take at least the CPU time of our job. One of skip-gram would take far more in English.
 FLORET = {"enwiki": {"skipgram": False, "epochs": 1}, "dewiki": {"skipgram": True, "epochs": 2}}

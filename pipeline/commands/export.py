@@ -24,10 +24,15 @@ def export(
             "--surface-forms", help="Add other spellings (Paris, PARIS, 1999, 0000) to a table of keys."
         ),
     ] = False,
+    language: Annotated[
+        str | None, typer.Option(metavar="CODE", help="For spacy: its code, if not the corpus's language.")
+    ] = None,
     force: Annotated[bool, typer.Option("--force", help="Set aside a file that is not an export.")] = False,
 ) -> None:
     """Write vectors in another format, with a card that says where they came from."""
     from ...vectors.formats import exporting
 
-    card = exporting.export(source, to, format, std=std, surface_forms=surface_forms, force=force)
+    card = exporting.export(
+        source, to, format, std=std, surface_forms=surface_forms, language=language, force=force
+    )
     say(f"Wrote {card['words']:,} vectors of {card['dimensions']} dimensions to {to} as {card['format']}.")

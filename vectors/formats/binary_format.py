@@ -44,10 +44,11 @@ def read_binary(file: IO[bytes], source: str) -> tuple[list[str], Table]:
     longest = LONGEST_KEY + 4 * dimensions + 2
     # The original tool ends each entry with a line feed, which shows where a key with a space ends. gensim
     # does not, and such a key then shows only by the bytes that it pushes into the next one.
-    left = file.read(longest)
-    fed = left.lstrip(b"\n").partition(b" ")[2][4 * dimensions :].startswith(b"\n")
-    shape = rb"\n?([^ ]{0,%d}+(?: [^ \n]{0,99}+){0,9}?) (.{%d})\n" if fed else rb"\n?([^ ]{0,%d}) (.{%d})"
-    entry = re.compile(shape % (LONGEST_KEY, 4 * dimensions), re.DOTALL)
+    plain = rb"\n?([^ ]{0,%d}) (.{%d})" % (LONGEST_KEY, 4 * dimensions)
+    spaced = rb"\n?([^ ]{0,%d}+(?: [!-\xff]{0,99}+){0,9}?) (.{%d})\n" % (LONGEST_KEY, 4 * dimensions)
+    left = file.read(3 * longest)
+    fed = bool(re.match(rb"%b\n|(?:%b){3}" % (plain, spaced), left, re.DOTALL))
+    entry = re.compile(spaced if fed else plain, re.DOTALL)
     words: list[str] = []
     values = bytearray()
     for block in chain(iter(partial(file.read, BLOCK_BYTES), b""), [b"\n" * fed]):

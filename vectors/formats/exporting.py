@@ -44,6 +44,7 @@ def export(
     *,
     std: float | None = None,
     surface_forms: bool = False,
+    language: str | None = None,
     force: bool = False,
 ) -> Record:
     """Write vectors to a file or a folder, and return the card that goes with it."""
@@ -51,6 +52,7 @@ def export(
     require(format in (None, *Format), "format", format, f"use one of {', '.join(Format)}")
     require(std is None or 1e-20 <= std <= 1e20, "std", std, "use a positive number from 1e-20 to 1e20")
     kind = Format(format) if format else format_for(name)
+    require(not language or kind is Format.SPACY, "language", language, "only the format spacy takes one")
     if names := dict(FOLDERS.get(kind, {})):
         is_file = store.is_file(name)
         require(not is_file, "to", store.locate(name), f"it is a file, and {kind} is a folder; name one")
@@ -68,7 +70,7 @@ def export(
         paths = dict(zip(names, draft(moves, store, list(names.values())), strict=True))
         about: Record = {"keys": "surface forms"} if surface_forms else {}
         if kind in PORTABLE:
-            write_portable(kind, vectors, list(paths.values()))
+            write_portable(kind, vectors, list(paths.values()), language)
             about = {"keys": "words", "normaliser": None}  # the files stand for it
         else:
             for role, path in paths.items():

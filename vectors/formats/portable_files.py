@@ -17,10 +17,12 @@ def draft(moves: ExitStack, store: Store, names: Sequence[str]) -> list[Path]:
     return [moves.enter_context(store.writing(name)) for name in reversed(names)][::-1]
 
 
-def write_portable(tool: str, vectors: Vectors, paths: list[Path]) -> None:
-    """`paths` are for the tool's `files`, in their order."""
+def write_portable(tool: str, vectors: Vectors, paths: list[Path], language: str | None = None) -> None:
+    """`paths` are for the tool's `files`, in their order. Only spaCy needs the `language`."""
     from ..portable import fasttext, huggingface, spacy
     from ..spellings import as_words
 
-    writers = {"fasttext": fasttext.write, "spacy": spacy.write, "huggingface": huggingface.write}
-    writers[tool](as_words(vectors), paths)
+    if tool == "spacy":
+        spacy.write(as_words(vectors), paths, language)
+    else:
+        {"fasttext": fasttext, "huggingface": huggingface}[tool].write(as_words(vectors), paths)

@@ -6,7 +6,6 @@ Python, to name the line. Writing is one compiled loop.
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import takewhile
 from typing import IO, Any, NoReturn
 
 import numpy as np
@@ -53,7 +52,7 @@ def read_text(file: IO[bytes], source: str, keys: list[str] | None = None) -> tu
                 reference = f"the header on line {first_line + blank} says"
                 first_line, block = first_line + blank + 1, rest
             else:
-                dimensions, reference = _count_numbers(line, keyed), f"line {first_line + blank} has"
+                dimensions, reference = _count_numbers(block, keyed, first_line + blank)
             if not 0 < dimensions <= MOST_DIMENSIONS:
                 raise InputError(
                     f"{source}: {reference} {dimensions:,} numbers a word, and 1 to {MOST_DIMENSIONS:,} are "
@@ -82,12 +81,12 @@ def read_text(file: IO[bytes], source: str, keys: list[str] | None = None) -> tu
     return without_odd_keys(source, words, table, lambda row: f"line {lines[row]}")
 
 
-def _count_numbers(line: bytes, keyed: bool) -> int:
-    """On the first line, whose key may hold a space."""
-    fields = line.split()[keyed:]
-    if keyed and fields and not _is_number(fields[0]):
-        return len(list(takewhile(_is_number, reversed(fields)))) or len(fields)
-    return len(fields)
+def _count_numbers(block: bytes, keyed: bool, first_line: int) -> tuple[int, str]:
+    """How many a line has, and what shows it. The first line is outvoted if its key may be an odd one."""
+    first, *others = (len(line.split()) - keyed for line in block.lstrip().split(b"\n", 3)[:3])
+    if len(others) == 2 and first != others[0] == others[1] > 0:
+        return others[0], f"line {first_line + 1} has"
+    return first, f"line {first_line} has"
 
 
 def _mask_odd_keys(block: bytes, dimensions: int) -> tuple[bytes, dict[int, str]]:
@@ -99,7 +98,7 @@ def _mask_odd_keys(block: bytes, dimensions: int) -> tuple[bytes, dict[int, str]
             key, numbers = decode_key(b" ".join(fields[:-dimensions])), fields[-dimensions:]
             # `route 66` is a key, but decimals beyond the count make a ragged line.
             is_ragged = any(b"." in part and _is_number(part) for part in fields[1:-dimensions])
-            if (not key or " " in key) and not is_ragged:
+            if (not key or " " in key) and not is_ragged and _is_number(numbers[-1]):
                 odd[number], lines[number] = key, b" ".join([b"key", *numbers])
     return b"\n".join(lines), odd
 

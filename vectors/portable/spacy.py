@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from ...data.text.normaliser import Normaliser
+from ...infra.errors import require
 from ..arrays import Table
 from ..hashing import FLORET_SEED, floret_bags
 from ..ngrams import hashed_lengths
@@ -26,9 +27,15 @@ RARITY = 0.6
 """A word's importance falls with this power of its rank."""
 PENALTY, PENALTY_A_USE = 0.5, 1.0
 SWEEPS = 2
+LANGUAGES = (  # noqa: SIM905 (a list would take a page)
+    "af am ar az bg bn bo ca cs da de dsb el en es et eu fa fi fo fr ga gd grc gu he hi hr hsb ht hu hy id "
+    "is it ja kmr kn ko ky la lb lg lij lt lv mk ml mr ms nb ne nl nn pl pt ro ru sa si sk sl sq sr sv ta te "
+    "th ti tl tn tr tt uk ur vi xx yo zh"
+).split()
+OTHER_CODES = {"arabic": "ar", "no": "nb"}
 # As much as it takes to load the pipeline, and to add a component to it and train that.
 CONFIG = """[nlp]
-lang = "xx"
+lang = LANGUAGE
 pipeline = []
 disabled = []
 batch_size = 1000
@@ -54,7 +61,13 @@ components = {}
 """
 
 
-def write(vectors: Vectors, paths: list[Path]) -> None:
+def write(vectors: Vectors, paths: list[Path], language: str | None = None) -> None:
+    """spaCy trains only on vectors that name its own language. By default that is the normaliser's."""
+    known = language in (None, *LANGUAGES)
+    require(known, "language", language, "give one of spaCy's codes, such as en, or xx for any")
+    normaliser = vectors.normaliser or Normaliser()
+    language = language or normaliser.rules.language.replace("_", "-").partition("-")[0].lower()
+    language = OTHER_CODES.get(language, language if language in LANGUAGES else "xx")
     table_file, settings, strings, tokenizer, config, meta = paths
     keys = ordinary_keys(vectors).words
     lower = "\n".join(keys).lower() == "\n".join(keys) and not _keeps_case(vectors)
@@ -65,11 +78,11 @@ def write(vectors: Vectors, paths: list[Path]) -> None:
     floret = {"minn": lengths[0], "maxn": lengths[1], "hash_count": 1, "hash_seed": FLORET_SEED}
     settings.write_text(json.dumps({"mode": "floret", **floret, "attr": LOWER if lower else ORTH}))
     strings.write_text("[]")
-    tokenizer.write_bytes(_tokenizer(vectors.normaliser or Normaliser()))
-    config.write_text(CONFIG)
+    tokenizer.write_bytes(_tokenizer(normaliser))
+    config.write_text(CONFIG.replace("LANGUAGE", json.dumps(language)))
     shape = {"width": vectors.dimensions, "vectors": len(table), "keys": -1, "mode": "floret"}
-    about = {"lang": "xx", "name": "wordbreed", "version": "1.0.0"}
-    meta.write_text(json.dumps({**about, "vectors": {**shape, "name": "xx_wordbreed.vectors"}}))
+    about = {"lang": language, "name": "wordbreed", "version": "1.0.0"}
+    meta.write_text(json.dumps({**about, "vectors": {**shape, "name": f"{language}_wordbreed.vectors"}}))
 
 
 def _keeps_case(vectors: Vectors) -> bool:

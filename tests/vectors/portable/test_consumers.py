@@ -14,6 +14,7 @@ import wordbreed
 from wordbreed.data.text.ngrams import find_uses
 from wordbreed.data.text.normaliser import Normaliser
 from wordbreed.data.text.settings import TextSettings
+from wordbreed.infra.errors import SettingsError
 from wordbreed.vectors.arrays import unit
 from wordbreed.vectors.ngrams import Ngrams
 
@@ -54,7 +55,8 @@ elif tool == "tokenizers":
     from safetensors.numpy import load_file
     from tokenizers import Tokenizer
     table = load_file(f"{path}/model.safetensors")["embeddings"]
-    found = [table[each.ids].mean(0) for each in Tokenizer.from_file(f"{path}/tokenizer.json").encode_batch(words)]
+    tokenizer = Tokenizer.from_file(f"{path}/tokenizer.json")
+    found = [table[tokenizer.encode(word).ids].mean(0) for word in words]
 elif tool == "model2vec":
     from model2vec import StaticModel
     found = StaticModel.from_pretrained(path).encode(words)
@@ -74,7 +76,7 @@ def made_up(count, seed):
 
 @pytest.fixture(scope="module")
 def vectors():
-    """As training leaves them: a word is its n-grams and a row of its own, which is larger if it is common."""
+    """As training leaves them: a word is its n-grams and its own row, which is larger if it is common."""
     common = ["0", "0-0", "paris", "café", "unknown", "n't", "u.s.", "كتب", '"', "(", "-", "οδος", "did"]
     words, draws = common + made_up(4000, 0), np.random.default_rng(0)
     keys = find_uses(words, (2, 5)).keys
@@ -82,7 +84,7 @@ def vectors():
     own = draws.standard_normal((len(words), 16)) * np.linspace(0.5, 0, len(words))[:, None]
     own[: len(common)] *= 4
     table = ngrams.compose(words, {}.get, own) + own
-    return wordbreed.Vectors(words, table, Normaliser(), composer=ngrams).with_specials()
+    return wordbreed.Vectors(words, table, Normaliser(TextSettings("en")), composer=ngrams).with_specials()
 
 
 @pytest.mark.parametrize(("tool", "format"), FORMATS.items())
@@ -127,7 +129,8 @@ def tokenizer_of(vectors, folder):
 def test_the_tokenizer_splits_and_spells_as_we_do(tmp_path, normaliser):
     text = (
         "Dr. O’Brien didn´t pay $1,999.50 (U.S.) on 3. Mai 1914–18 — “ﬁne” -LRB- l'eau… UNKNOWN\n"
-        "İSTANBUL ISPARTA ΟΔΟΣ ё́ж мо́ре Straße soft\u00adhyphen كَتَبَ أحمد ـ ٣٫٥ يك שָׁלוֹם צה״ל 12\u00a0500 www.a.org/b"
+        "İSTANBUL ISPARTA ΟΔΟΣ ё́ж мо́ре Straße soft\u00adhyphen كَتَبَ أحمد ـ ٣٫٥ يك "
+        "שָׁלוֹם צה״ל 12\u00a0500 www.a.org/b"
     )
     tokens = [text[start:end] for start, end in normaliser.split(text)]
     keys = normaliser.keys(tokens)
@@ -157,3 +160,15 @@ def test_pieces_and_other_peoples_vectors_export_too(pieces_run, vectors, tmp_pa
             StaticModel.from_pretrained(tmp_path / "huggingface").encode(words), expected
         )
     assert json.loads((tmp_path / "spacy/vocab/vectors.cfg").read_text())["attr"] == 65  # as written
+
+
+@pytest.mark.parametrize(
+    ("own", "given", "named"),
+    [("pt-BR", None, "pt"), ("arabic", None, "ar"), ("yue", None, "xx"), ("any", "de", "de")],
+)
+def test_spacy_is_told_a_language_that_it_has(tmp_path, own, given, named):
+    vectors = wordbreed.Vectors(["a", "b"], np.eye(2), Normaliser(TextSettings(own)))
+    wordbreed.export(vectors, tmp_path, "spacy", language=given)
+    assert f'lang = "{named}"' in (tmp_path / "config.cfg").read_text()
+    with pytest.raises(SettingsError, match="spaCy's codes"):
+        wordbreed.export(vectors, tmp_path, "spacy", language="German")
