@@ -24,7 +24,7 @@ from ..vectors.layout import (
     LATEST,
     LATEST_FORMAT,
     listed_files,
-    portable_addresses,
+    portable_paths,
     read_latest,
 )
 
@@ -157,9 +157,7 @@ class Catalogue:
 
     def _exports(self, folder: str) -> dict[str, str]:
         with suppress(InputError):  # a damaged card vouches for nothing
-            return portable_addresses(
-                self.store, folder, self.store.record(f"{folder}/{CARD}", CARD_FORMAT) or {}
-            )
+            return portable_paths(folder, self.store.record(f"{folder}/{CARD}", CARD_FORMAT) or {})
         return {}
 
     def restore_ledger(self) -> None:

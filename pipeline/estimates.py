@@ -25,6 +25,7 @@ from .run_folder.manifest import Manifest
 # Rough figures for English Wikipedia, on one core.
 UNPACKED_PER_BYTE, TEXT_PER_DUMP_BYTE, BYTES_PER_TOKEN, CENTRES_PER_TOKEN = 3.7, 0.35, 5.3, 0.52
 UNPACKED_BYTES_A_SECOND = 20e6
+EXPORTED_BYTES = 42  # for each value: 12 as text, and 30 in the exports for other tools
 
 
 def estimate(request: Request, manifest: Manifest, runner: Runner) -> Record:
@@ -65,11 +66,11 @@ def estimate(request: Request, manifest: Manifest, runner: Runner) -> Record:
             each = windows * (planned.end - planned.start)
             training += each / (rate * on_cpus.cpus) * math.ceil(on_cpus.variants / on_cpus.side_by_side)
             total += each * on_cpus.variants
-        # A round holds each variant's result and checkpoint, and the parents; the export is also text.
+        # A round holds each variant's result and checkpoint, and the parents.
         checkpoint = 4 * settings.model.dimensions * (rows + train.ngrams * min(rows, MOST_NGRAMS))
         disk += (
             checkpoint * (2 * breeding.variants + breeding.winners + 1)
-            + 12 * rows * settings.model.dimensions
+            + EXPORTED_BYTES * rows * settings.model.dimensions
         )
         seconds += training
         for variants in dict.fromkeys((breeding.variants, breeding.winners)):

@@ -7,7 +7,7 @@ from ..data.sources.finding import is_output_folder
 from ..infra.errors import InputError, RunFolderError, SettingsError
 from ..infra.storage.disk import DiskStore
 from ..infra.storage.store import Store
-from ..vectors.layout import CARD, CARD_FORMAT, EXPORT, TEXT
+from ..vectors.layout import CARD, CARD_FORMAT, EXPORT, PORTABLE, TEXT, portable_names
 from .request import Request
 from .run_folder.manifest import Manifest
 from .settings.schema import CORPUS_SETTINGS, TRAINING_SETTINGS, first_difference
@@ -52,7 +52,11 @@ def other_training(manifest: Manifest, request: Request) -> str | None:
 
 
 def _check_export_names(store: Store) -> None:
-    names = (f"{EXPORT}/{name}" for name in (CARD, TEXT))
+    needed = [CARD, TEXT, *(name for tool in PORTABLE for name in portable_names(tool))]
+    needed += [
+        each.name for each in PORTABLE.values() if each.files and store.is_file(f"{EXPORT}/{each.name}")
+    ]
+    names = (f"{EXPORT}/{name}" for name in needed)
     if foreign := [name for name in names if store.exists(name) and not store.is_claimed(name)]:
         with suppress(InputError):  # a run may have lost its ledger, or be older than ledgers
             if (

@@ -54,10 +54,10 @@ def listed_files(card: Record) -> list[Record]:
     return [*card["files"].values(), *(file for files in card.get("portable", {}).values() for file in files)]
 
 
-def portable_addresses(store: Store, folder: str, card: Record) -> dict[str, str]:
+def portable_paths(folder: str, card: Record) -> dict[str, str]:
     """Where the export in `folder` has each tool's file or folder. The first release wrote none."""
     listed = card.get("portable", {})
-    return {tool: store.locate(f"{folder}/{each.name}") for tool, each in PORTABLE.items() if tool in listed}
+    return {tool: f"{folder}/{each.name}" for tool, each in PORTABLE.items() if tool in listed}
 
 
 def read_latest(store: Store, *, to_load: bool = False) -> Record | None:

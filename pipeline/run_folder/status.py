@@ -19,7 +19,7 @@ from ...infra.records import Record
 from ...infra.storage import lock
 from ...infra.storage.opening import open_store
 from ...infra.storage.store import Store
-from ...vectors.layout import CARD, CARD_FORMAT, EXPORT, PORTABLE, TEXT, portable_addresses
+from ...vectors.layout import CARD, CARD_FORMAT, EXPORT, PORTABLE, TEXT, portable_paths
 from .manifest import MANIFEST, Manifest
 from .probe_record import read_probe, scores_of
 from .progress import STAGES, clock_time, describe_hardware, describe_step, read_progress
@@ -74,7 +74,7 @@ def standing(store: Store, manifest: Manifest, *, alive: bool = False) -> Record
         "progress": progress,
         "last_sign_of_life": heard,
         "vectors": store.locate(f"{EXPORT}/{TEXT}") if card else None,
-        "exports": portable_addresses(store, EXPORT, card or {}),
+        "exports": portable_paths(store.locate(EXPORT), card or {}),
     }
 
 

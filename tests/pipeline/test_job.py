@@ -44,7 +44,8 @@ def test_gensim_loads_the_export_and_countries_are_neighbours(finished):
 def test_status_and_text(finished, toy_text):
     report = json.loads(command("status", finished, "--json").stdout)
     assert (report["state"], len(report["rounds"])) == ("finished", 3)
-    assert report["vectors"] in command("status", finished).stdout
+    summary = command("status", finished).stdout
+    assert report["vectors"] in summary and f"For spaCy: {finished}/export/spacy\n" in summary
     assert command("text", finished).stdout.split("\n\n")[:-1] == toy_text.read_text().splitlines()
     assert len(command("text", finished, "--tokens").stdout.split()) == report["corpus"]["report"]["tokens"]
 

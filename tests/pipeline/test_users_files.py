@@ -109,12 +109,13 @@ def test_the_views_make_way_for_a_users_report_and_database(toy_text, settings, 
         assert {row for (row,) in database.execute("select status from runs")} == {"FINISHED"}
 
 
-def test_a_users_file_under_the_exports_name_is_refused_before_any_work(toy_text, settings, tmp_path):
-    (tmp_path / "export").mkdir()
-    (tmp_path / "export" / "vectors.txt").write_text("mine")
+@pytest.mark.parametrize("name", ["export/vectors.txt", "export/spacy", "export/huggingface/README.md"])
+def test_a_users_file_under_the_exports_name_is_refused_before_any_work(toy_text, settings, tmp_path, name):
+    (tmp_path / name).parent.mkdir(parents=True)
+    (tmp_path / name).write_text("mine")
     with pytest.raises(RunFolderError, match="Move it"):
         wordbreed.run(toy_text, tmp_path, settings, force=True)
-    assert open_store(tmp_path).names() == ["export/vectors.txt"]
+    assert open_store(tmp_path).names() == [name]
 
 
 def test_periods_keep_good_runs_and_whatever_they_did_not_make(toy_text, settings, tmp_path, capsys):

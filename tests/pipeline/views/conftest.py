@@ -72,6 +72,7 @@ class Recorded:
                     "keys": "words",
                     "normaliser": None,
                     "files": {},
+                    "portable": {"spacy": []},
                     "provenance": provenance,
                 },
             )

@@ -72,6 +72,7 @@ def test_the_report_is_complete_and_readable(recorded, page, variants, rounds, w
     ]  # fmt: skip
     assert page.locator("#dictionary tr").nth(1).inner_text().split() == ["5,000", "round", "1"]
     assert f"{run.store.uri}/export/vectors.txt" in page.locator("#vectors").inner_text()
+    assert f"{run.store.uri}/export/spacy" in page.locator("#vectors").inner_text()
     for width in (400, 1280):
         page.set_viewport_size({"width": width, "height": 900})
         nodes, texts = (page.locator(each).evaluate_all(BOXES) for each in ("#tree [data-name]", "svg text"))
