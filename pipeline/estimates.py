@@ -25,7 +25,7 @@ from .run_folder.manifest import Manifest
 # Rough figures for English Wikipedia, on one core.
 UNPACKED_PER_BYTE, TEXT_PER_DUMP_BYTE, BYTES_PER_TOKEN, CENTRES_PER_TOKEN = 3.7, 0.35, 5.3, 0.52
 UNPACKED_BYTES_A_SECOND = 20e6
-EXPORTED_BYTES = 42  # for each value: 12 as text, and 30 in the exports for other tools
+EXPORTED_BYTES = 46  # for each value: 12 as text, and 34 in the exports for other tools
 
 
 def estimate(request: Request, manifest: Manifest, runner: Runner) -> Record:

@@ -116,7 +116,7 @@ def floret_vectors(corpus: str) -> tuple[Path, float]:
                 for text in document_texts(store, Manifest.read(store).stage(store, "documents")):
                     print(" ".join(pattern.findall(text)), file=file)
             seconds = cpu_seconds_of("-m", word_vectors.__name__, json.dumps(settings), tokens, path)
-            model, nlp = floret.load_model(path), spacy.blank("xx")
+            model, nlp = floret.load_model(path), spacy.blank(SPACY_LANGUAGES[corpus])
         hashing = {"minn": 3, "maxn": 5, "hash_count": word_vectors.HASHES, "hash_seed": FLORET_SEED}
         nlp.vocab.vectors = spacy.vectors.Vectors(data=model.get_input_matrix(), mode="floret", **hashing)
         np.testing.assert_allclose(nlp("Paris").vector, model["Paris"], atol=1e-5)
