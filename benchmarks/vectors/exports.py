@@ -32,10 +32,9 @@ from wordbreed.vectors.arrays import unit
 from wordbreed.vectors.hashing import FLORET_SEED
 from wordbreed.vectors.layout import EXPORT, PORTABLE
 
-SEEDS, STEPS, SENTENCES_A_DOCUMENT = 5, 1500, 10
+SEEDS, STEPS, SENTENCES_A_DOCUMENT = 5, 1200, 10
 SPACY_LANGUAGES = {"enwiki": "en", "dewiki": "de"}
-# Whole epochs that take at least the CPU time of our job. One of skip-gram would take far more in English.
-FLORET = {"enwiki": {"skipgram": False, "epochs": 1}, "dewiki": {"skipgram": True, "epochs": 2}}
+FLORET_EPOCHS = {"enwiki": 1, "dewiki": 4}  # which take about the CPU time of our job
 
 
 def default_job(corpus: str) -> tuple[Path, float]:
@@ -104,9 +103,8 @@ def floret_vectors(corpus: str) -> tuple[Path, float]:
 
     run, folder = default_job(corpus)[0], CACHE / f"{corpus}-floret"
     size = json.loads((exported(corpus, "spacy") / "meta.json").read_text())["vectors"]["vectors"]
-    settings = {"peer": "floret", "window": 1, "min_count": 5, "ngrams": (3, 5), "rows": size} | FLORET[
-        corpus
-    ]
+    settings = {"peer": "floret", "skipgram": True, "window": 1, "min_count": 5, "ngrams": (3, 5)}
+    settings |= {"rows": size, "epochs": FLORET_EPOCHS[corpus]}
 
     def train() -> dict:
         store, pattern = open_store(run), wordbreed.load(run).normaliser.pattern
