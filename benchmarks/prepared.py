@@ -27,12 +27,16 @@ def prepared(corpus: str = "enwiki", parts: int | None = None) -> Path:
     return folder
 
 
-def tokens_of(folder: Path) -> Path:
-    """What `wordbreed text --tokens` prints: all the training text's keys, in the dictionary or not."""
-    corpus = corpus_of(folder)
-    if not (path := CACHE / f"tokens-{corpus.fingerprint}.txt").exists():
+def tokens_of(folder: Path, most: int | None = None) -> Path:
+    """What `wordbreed text --tokens` prints: the training text's keys, in the dictionary or not."""
+    corpus, count = corpus_of(folder), 0
+    if not (path := CACHE / f"tokens-{corpus.fingerprint}-{most or 'all'}.txt").exists():
         with path.with_suffix(".part").open("wb") as file:
-            file.writelines(token_lines(corpus.store, corpus.record))
+            for lines in token_lines(corpus.store, corpus.record):
+                file.write(lines)
+                count += bytes(lines).count(b" ")
+                if most and count >= most:
+                    break
         path.with_suffix(".part").replace(path)
     return path
 

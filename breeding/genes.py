@@ -1,11 +1,10 @@
 """The hyperparameters that are bred, their ranges, and the children of a round's winners.
 
-A round varies the learning rates or the decays in opposed pairs, one child up and one down, and gives every
-third child another size. The learning rates' stride starts wide, so that a poor first guess is left in a
-round or two, and narrows each time that the parent's rates win.
+A short round flatters whatever pays at once: a lower learning rate, less decay, a smaller network. Such a
+child can win its round and spoil the run. So it is proposed only where the round is a fair test of it: lower
+learning rates at the start and by a wide stride, and less decay or smaller sizes in the run's second half.
 """
 
-import math
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 
@@ -13,6 +12,7 @@ import numpy as np
 
 from ..infra.errors import require
 from ..lm.model.settings import ModelSettings, TrainSettings
+from .schedule import Round
 from .settings import DECAYS, GENES, RATES, SIZES
 
 Space = dict[str, tuple[float, float]]
@@ -20,6 +20,7 @@ Factors = dict[str, float]
 
 FIRST_STRIDE, LEAST_STRIDE = 6.0, 1.5
 DECAY_STRIDE, SIZE_STRIDE = 3.0, 1.25
+SECOND_HALF = 0.5
 
 
 @dataclass(frozen=True)
@@ -62,72 +63,74 @@ def search_space(declared: Space, model: ModelSettings, train: TrainSettings) ->
     if declared:
         return declared
     space: Space = {name: (getattr(first, name) / 100, getattr(first, name) * 100) for name in RATES}
-    space |= {"window": (first.window - 2, first.window + 2), "hidden": (first.hidden / 2, first.hidden * 2)}
+    space |= {"window": (first.window - 2, first.window + 4), "hidden": (first.hidden / 2, first.hidden * 2)}
     if train.optimiser == "adaptive":  # the paper's recipe has no decay
         space |= {"vector_decay": (0, 100)} | ({"ngram_decay": (0, 10_000)} if train.ngrams else {})
     return space
 
 
 def next_stride(stride: float, parent: Genes, winner: Genes) -> float:
-    moved = any(getattr(parent, name) != getattr(winner, name) for name in RATES)
-    return stride if moved else max(math.sqrt(stride), LEAST_STRIDE)
+    """The learning rates' stride stays wide until the unchanged child wins."""
+    return stride if winner != parent else LEAST_STRIDE
 
 
 def children(
     parents: Sequence[Genes],
     count: int,
     space: Space,
-    searches: Sequence[str],
+    planned: Round,
     stride: float,
-    turn: int,
     random: np.random.Generator,
 ) -> list[Child]:
-    """The best parent unchanged, and then mutants of each parent in turn.
-
-    `turn` counts the earlier rounds that searched these genes. If the space has none of them, others vary.
-    """
-    names = next(filter(None, ([n for n in each if n in space] for each in (searches, RATES, DECAYS))), [])
-    on_rates = bool(set(names) & set(RATES))
-    if on_rates and not turn and set(names) <= set(searches):
-        moves = _ladder(names, count - 1)
+    """The best parent unchanged, and then mutants of each parent in turn."""
+    rates = [name for name in RATES if name in space]
+    if planned.number == 1 and planned.searches == RATES and rates:
+        moves = _ladder(rates, count - 1)
     else:
-        sizes = [name for name in SIZES if name in space]
-        moves = _moves(names, sizes, count - 1, stride if on_rates else DECAY_STRIDE, turn, random)
+        moves = _choose(_moves(space, planned, stride, count - 1), count - 1, random)
     ranks = [(index + 1) % len(parents) for index in range(count - 1)]
     mutants = (
-        Child(rank, _mutate(parents[rank], move, space)) for rank, move in zip(ranks, moves, strict=False)
+        Child(rank, _mutate(parents[rank], move, space)) for rank, move in zip(ranks, moves, strict=True)
     )
     return [Child(0, parents[0]), *mutants]
 
 
 def _ladder(rates: list[str], count: int) -> list[Factors]:
     """Find the learning rates' order of magnitude. It looks further down: too high does lasting harm."""
-    rungs = sorted(set(range(-count, count + 1)) - {0}, key=lambda rung: abs(rung + 0.6))[:count]
+    rungs = sorted(set(range(-count, count + 1)) - {0}, key=lambda rung: abs(rung + 0.4))[:count]
     closeness = min(2 / max(map(abs, rungs), default=1), 1)
     return [dict.fromkeys(rates, FIRST_STRIDE ** (rung * closeness)) for rung in rungs]
 
 
-def _moves(
-    names: list[str], sizes: list[str], count: int, stride: float, turn: int, random: np.random.Generator
-) -> list[Factors]:
-    """Factors for genes, in families of three: some up, the same down, and one size changed."""
-    # The genes are usually wrong together. Once that is mended, each is tried alone.
-    together = [names] * (3 if stride >= FIRST_STRIDE else 1)
-    choices = [*together, *([name] for name in names)]
-    # Larger first: a network can grow at no cost to what it has learnt.
-    resizings = [{name: SIZE_STRIDE**direction} for direction in (1, -1) for name in sizes]
-    moves: list[Factors] = []
-    while len(moves) < count:
-        number = turn + len(moves) // max(2 * bool(names) + bool(sizes), 1)
-        reach = stride ** random.uniform(0.5, 1.5) if moves else stride
-        family = [
-            dict.fromkeys(choices[number % len(choices)], factor) for factor in (reach, 1 / reach) if names
-        ]
-        family += [resizings[(number - 1) % len(resizings)]] if sizes else []
-        moves += (
-            family if count >= len(family) else [family[each] for each in random.permutation(len(family))]
-        )
-    return moves
+def _moves(space: Space, planned: Round, stride: float, count: int) -> list[Factors]:
+    """The changes that this round can judge. If the space has none of them, any of its genes may grow."""
+
+    def together(names: Sequence[str], factor: float) -> list[Factors]:
+        return [move] if (move := {name: factor for name in names if name in space}) else []
+
+    def each(names: Sequence[str], factor: float) -> list[Factors]:
+        return [{name: factor} for name in names if name in space]
+
+    moves = together(DECAYS, DECAY_STRIDE)
+    if planned.searches == RATES:
+        if stride < FIRST_STRIDE:
+            moves += each(RATES, stride)
+        else:  # few children must try the learning rates both ways before anything else
+            moves = (together(RATES, stride) + together(RATES, 1 / stride) + moves)[: max(count, 2)]
+    elif planned.start < SECOND_HALF:
+        moves += each(SIZES, SIZE_STRIDE)
+    else:
+        moves += together(DECAYS, 1 / DECAY_STRIDE) + each(SIZES, SIZE_STRIDE) + each(SIZES, 1 / SIZE_STRIDE)
+    return moves or each(GENES, LEAST_STRIDE)
+
+
+def _choose(moves: list[Factors], count: int, random: np.random.Generator) -> list[Factors]:
+    """Some of the moves or, for more children than moves, all of them and then pairs of other lengths."""
+    chosen = [moves[index] for index in sorted(random.permutation(len(moves))[:count])]
+    while len(chosen) < count:
+        first, second = (moves[index] for index in random.integers(len(moves), size=2))
+        chosen.append({name: factor ** random.uniform(0.8, 1.5) for name, factor in (first | second).items()})
+    return chosen
 
 
 def _mutate(genes: Genes, factors: Factors, space: Space) -> Genes:

@@ -22,6 +22,7 @@ from .neighbours import watched_neighbours
 from .placement import Placement, Placer
 from .plan import Plan
 from .schedule import Round
+from .settings import RATES
 from .workers import Assignment, initialise, train_variant
 
 
@@ -62,10 +63,7 @@ class Rounds:
         stride = self.last["stride"] if self.last else FIRST_STRIDE
         brood = [Child(rank, each) for rank, each in enumerate(genes)]
         if planned.searches:
-            turn = sum(each.searches == planned.searches for each in plan.rounds[: number - 1])
-            brood = children(
-                genes, plan.breeding.variants, self.space, planned.searches, stride, turn, plan.random(number)
-            )
+            brood = children(genes, plan.breeding.variants, self.space, planned, stride, plan.random(number))
         windows = plan.train.windows * (planned.end - planned.start)
         placement = self.placer.place(len(brood), plan.batch(planned), windows)
         self.runner.tell(Notice("placement", f"Training {placement.describe()}.", "info"))
@@ -79,7 +77,8 @@ class Rounds:
             kept = f"Round {number - 1} is intact in {self.store.uri}. " if self.last else ""
             remedy = "Lower train.vector_rate and train.dense_rate."
             raise WordbreedError(f"Every variant diverged in round {number}. {kept}{remedy}")
-        size, on_rates = plan.dictionary(planned), any(name.endswith("_rate") for name in planned.searches)
+        # The first round favours high learning rates, so the second may still have to lower them.
+        size, on_rates = plan.dictionary(planned), planned.searches == RATES and number > 1
         return {
             "version": VERSION,
             "number": number,

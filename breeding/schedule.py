@@ -15,7 +15,7 @@ from .settings import DECAYS, RATES, BreedingSettings
 
 EARLY = 0.1  # the part of a run that is early if it has no curriculum
 FEWEST_EARLY_ROUNDS = 4
-LATER_SEARCHES, SEARCH_LENGTH = (0.15, 0.35, 0.55), 0.04  # parts of what follows the early rounds
+LATER_SEARCHES, SEARCH_LENGTH = (0.2, 0.55), 0.04  # parts of what follows the early rounds
 ROUNDS_WITHOUT_SEARCH = 3
 
 
@@ -55,7 +55,7 @@ def schedule(
     rounds = []
     for number, (start, end, search) in enumerate(spans, 1):
         early = end <= early_end + 1e-9
-        genes = RATES if early or (number <= 2 and settings.rounds and not continued) else DECAYS
+        genes = RATES if early or (number <= 3 and settings.rounds and not continued) else DECAYS
         rounds.append(Round(number, start, end, genes if search else (), early))
     return rounds
 

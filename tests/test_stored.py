@@ -56,7 +56,7 @@ def test_a_finished_run_is_not_done_again(copy):
 def test_a_run_keeps_its_settings_through_new_defaults_until_it_is_forced(copy):
     def settings(**options):
         status = wordbreed.run(TEXT, copy / "run", config=SETTINGS, **options)
-        used = status["training"]["settings"]
+        used = wordbreed.load(copy / "run").provenance["settings"]
         return used.get("train.ngrams"), used["train.vector_rate"], Path(status["vectors"]).read_bytes()
 
     *kept, vectors = settings()

@@ -91,10 +91,13 @@ def train(nodes: int, *settings: str, lose_one: bool = False) -> list[str]:
             own = f"--node-ip-address={ADDRESSES[number]}", "--object-store-memory=100000000"
             last = stack.enter_context(on_node(number, home, *start, *own, *role))
             time.sleep(10)
-        options = [f"--set={each}" for each in ("tracking.enabled=false", "workers=0", *settings)]
+        options = [
+            f"--set={each}"
+            for each in ("tracking.enabled=false", "workers=0", "breeding.variants=1", *settings)
+        ]
         started = time.perf_counter()
         job = stack.enter_context(
-            on_node(0, home, sys.executable, "-m", "wordbreed", "train", run, "--ray", head, *options)
+            on_node(0, home, sys.executable, "-m", "wordbreed", "breed", run, "--ray", head, *options)
         )
         if lose_one:
             while job.poll() is None and not list(run.glob("training/*/round-0002/0.checkpoint.json")):
@@ -117,4 +120,4 @@ if __name__ == "__main__":
     with network():
         rows = [["One node", *train(1)], ["Two nodes", *train(2)]]
         rows.append(["Two, and one is killed", *train(2, "cluster.checkpoint_seconds=5", lose_one=True)])
-    print_table(["`train` on `enwiki`", "Seconds", "In steps", "Nodes in each round", "Loss"], rows)
+    print_table(["A single model on `enwiki`", "Seconds", "In steps", "Nodes in each round", "Loss"], rows)

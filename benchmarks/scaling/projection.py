@@ -28,7 +28,8 @@ from benchmarks.common import cached, print_table
 from benchmarks.prepared import prepared, scratch_copy, training_version
 from wordbreed.breeding import workers
 from wordbreed.infra import threads as sharing
-from wordbreed.infra.running import groups
+from wordbreed.infra.running import groups, ray_runner, runner
+from wordbreed.infra.running.machine import Node
 from wordbreed.lm import trainer
 from wordbreed.lm.budget import default_batch
 from wordbreed.lm.cpu import engine, step
@@ -119,6 +120,8 @@ def project(
     patches = [(each, "in_parts", projection.in_parts) for each in users if each is not engine]
     patches += [
         (engine, "in_parts", lambda *given, least: given[2](0, 0)),
+        (ray_runner, "this_machine", lambda: Node(cores, 0)),
+        (runner, "this_machine", lambda: Node(cores, 0)),
         (engine, "run_phases", projection.run_phases),
         (trainer.Trainer, "_take_steps", lambda *given: projection.take_steps(take, *given)),
     ]

@@ -14,7 +14,7 @@ from benchmarks.vectors.scoring import LANGUAGES, score
 from wordbreed.vectors.table import Vectors
 
 EPOCHS = 5
-TUNED_ON = {"enwiki": 1}  # parts of it, since the whole would take a day
+TUNING_TOKENS = 3_000_000  # tuning on all the text would take a day
 
 
 def measures(vectors: Vectors, corpus: str, seeds: int = 3) -> dict:
@@ -29,11 +29,11 @@ def measures(vectors: Vectors, corpus: str, seeds: int = 3) -> dict:
     return row
 
 
-def with_peer(folder: Path, settings: dict, use: Callable[[Vectors], dict]) -> dict:
+def with_peer(folder: Path, tokens: Path, settings: dict, use: Callable[[Vectors], dict]) -> dict:
     """Train a peer on a prepared corpus. Returns its CPU seconds, and what `use` makes of its vectors."""
     with tempfile.TemporaryDirectory(dir=CACHE) as scratch:
         model = f"{scratch}/model"
-        seconds = cpu_seconds_of("-m", word_vectors.__name__, json.dumps(settings), tokens_of(folder), model)
+        seconds = cpu_seconds_of("-m", word_vectors.__name__, json.dumps(settings), tokens, model)
         words, table, unknown = word_vectors.load(settings["peer"], model)
         return {"seconds": seconds} | use(
             Vectors(words, table, corpus_of(folder).normaliser, composer=unknown)
@@ -44,13 +44,18 @@ def tuned(peer: str, corpus: str) -> dict:
     """Try each setting's other values in turn, for as long as they help."""
     if peer == "floret":  # which is fastText with a smaller table
         return tuned("fastText", corpus) | {"peer": peer}
-    folder = prepared(corpus, TUNED_ON.get(corpus))
+    folder = prepared(corpus)
 
     def probed(settings: dict) -> float:
         def measure() -> dict:
-            return with_peer(folder, settings, lambda vectors: score(vectors, corpus, seeds=2))
+            return with_peer(
+                folder,
+                tokens_of(folder, TUNING_TOKENS),
+                settings,
+                lambda vectors: score(vectors, corpus, seeds=1),
+            )
 
-        return cached("tuning", [corpus, settings], measure)["mean"]
+        return cached("tuning", [corpus, settings, TUNING_TOKENS], measure)["mean"]
 
     choices = word_vectors.CHOICES[peer]
     best = {"peer": peer, "epochs": EPOCHS} | {name: values[0] for name, values in choices.items()}
@@ -67,6 +72,8 @@ def peer_row(peer: str, corpus: str) -> dict:
     settings = tuned(peer, corpus)
 
     def measure() -> dict:
-        return with_peer(prepared(corpus), settings, lambda vectors: measures(vectors, corpus))
+        return with_peer(
+            prepared(corpus), tokens_of(prepared(corpus)), settings, lambda vectors: measures(vectors, corpus)
+        )
 
     return settings | cached("peer", [corpus, settings], measure)

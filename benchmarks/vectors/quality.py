@@ -2,8 +2,8 @@
 
     python -m benchmarks.vectors.quality [enwiki] [dewiki] [arwiki]
 
-Each row is a whole command, from a tokenised corpus to a saved model. Tuning the peers takes two hours, and
-their rows one more; rows are cached. To time them all anew, delete `cache/rows/peer-*` and
+Each row is a whole command, from a tokenised corpus to a saved model. Tuning the peers takes half an hour,
+and their rows over an hour; rows are cached. To time them all anew, delete `cache/rows/peer-*` and
 `cache/rows/train-*`. Needs `pip install floret`.
 """
 

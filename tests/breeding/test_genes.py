@@ -3,7 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from wordbreed.breeding.genes import FIRST_STRIDE, Genes, children, search_space
+from wordbreed.breeding.genes import FIRST_STRIDE, LEAST_STRIDE, Genes, children, search_space
+from wordbreed.breeding.schedule import Round
 from wordbreed.breeding.settings import DECAYS, RATES
 from wordbreed.infra.errors import SettingsError
 from wordbreed.lm.model.settings import ModelSettings, TrainSettings
@@ -26,9 +27,8 @@ SPACE = {
 def test_fifty_mutations_from_the_edge_stay_in_range(count):
     genes, random, seen = FIRST, np.random.default_rng(0), set()
     for turn in range(50):
-        brood = children(
-            [genes, FIRST], count, SPACE, (RATES, DECAYS)[turn // 25], FIRST_STRIDE, turn, random
-        )
+        planned = Round(turn + 1, turn / 50, (turn + 1) / 50, (RATES, DECAYS)[turn // 15 > 0], False)
+        brood = children([genes, FIRST], count, SPACE, planned, FIRST_STRIDE, random)
         assert len(brood) == count
         assert (brood[0].parent, brood[0].genes) == (0, genes)
         for child in brood:
@@ -40,9 +40,24 @@ def test_fifty_mutations_from_the_edge_stay_in_range(count):
 
 
 def test_only_the_declared_genes_vary():
-    brood = children([FIRST], 6, {"hidden": (4, 20)}, RATES, FIRST_STRIDE, 0, np.random.default_rng(0))
+    brood = children(
+        [FIRST], 6, {"hidden": (4, 20)}, Round(1, 0, 0.1, RATES, True), FIRST_STRIDE, np.random.default_rng(0)
+    )
     assert {replace(child.genes, hidden=8) for child in brood} == {FIRST}
     assert all(child.genes.hidden != 8 for child in brood[1:])
+
+
+@pytest.mark.parametrize("searches", [RATES, DECAYS])
+def test_what_a_short_round_flatters_is_not_proposed_once_the_learning_rates_have_settled(searches):
+    model, train = ModelSettings(), TrainSettings()
+    parent, space, planned = (
+        Genes.of(model, train),
+        search_space({}, model, train),
+        Round(4, 0.1, 0.2, searches, False),
+    )
+    for child in children([parent], 32, space, planned, LEAST_STRIDE, np.random.default_rng(0))[1:]:
+        assert child.genes != parent
+        assert all(getattr(child.genes, name) >= getattr(parent, name) for name in space)
 
 
 def test_a_range_must_hold_its_starting_value():

@@ -5,7 +5,7 @@ import pytest
 import wordbreed
 from wordbreed.breeding.plan import RECIPE
 
-LOSSES = {2: []}
+LOSSES = {2: [0.9418, 0.8917, 0.6241, 0.3361, 0.0542, 0.0561, 0.0551]}
 
 
 def test_a_short_training_has_the_stored_losses(toy_text, tmp_path):
@@ -16,4 +16,4 @@ def test_a_short_training_has_the_stored_losses(toy_text, tmp_path):
     [(first,), *later] = (each["candidates"] for each in wordbreed.train(tmp_path)["rounds"])
     losses = [*first["curve"][::3], *(each["loss"] for (each,) in later)]
     # CPUs with and without bfloat16 round differently.
-    assert losses == pytest.approx(LOSSES[RECIPE], rel=0.02), [round(each, 4) for each in losses]
+    assert losses == pytest.approx(LOSSES[RECIPE], rel=0.02), str([round(each, 4) for each in losses])
