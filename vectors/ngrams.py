@@ -42,8 +42,8 @@ class HashedNgrams:
 
     def compose(self, keys: list[str], row_of: Callable[[str], int | None], table: Table) -> Table:
         sums, sizes = self.sums(keys)
-        means: Table = sums / np.maximum(sizes, 1)
-        return means
+        sums /= np.maximum(sizes, 1)
+        return sums
 
     def sums(self, words: list[str]) -> tuple[Table, Table]:
         """The sum of each word's n-grams, and a column with their number."""
