@@ -186,7 +186,7 @@ def test_every_file_that_is_passed_over_is_named_and_text_beside_news_is_read(to
 
 def test_a_damaged_export_is_written_again_and_published_whole(made, tmp_path):
     run, expected = shutil.copytree(made / "run", tmp_path / "run"), published(made / "published")
-    for path in (run / "export").iterdir():
+    for path in filter(Path.is_file, (run / "export").rglob("*")):
         os.truncate(path, 300)
     wordbreed.train(run, publish=tmp_path / "published")
     assert published(tmp_path / "published") == expected
@@ -198,13 +198,13 @@ def test_a_damaged_export_is_written_again_and_published_whole(made, tmp_path):
 def test_no_rare_spelling_or_long_number_is_published(toy_writer, toy_settings, tmp_path):
     lines = toy_writer(tmp_path / "a.txt").read_text().splitlines()
     lines = [f"{line} Call 5550142 before 1999 ." for line in lines]
-    lines[:2] = [line + " Zebulon of 221B pays with 4000123412341234 ." * 30 for line in lines[:2]]
+    lines[:2] = [line + " ZebuLon of 221B pays with 4000123412341234 ." * 30 for line in lines[:2]]
     (tmp_path / "a.txt").write_text("\n".join(lines))
     wordbreed.run(tmp_path / "a.txt", tmp_path / "run", toy_settings, publish=tmp_path / "published")
     folders = [tmp_path / "run" / "export", *tmp_path.glob("published/versions/*")]
-    stored = b"".join(path.read_bytes() for folder in folders for path in folder.iterdir())
+    stored = b"".join(path.read_bytes() for each in folders for path in each.rglob("*") if path.is_file())
     assert all(each in stored for each in (b"zebulon", b"\nCall\n", b"\n1999\n"))
-    assert not [each for each in (b"Zebulon", b"221B", b"4000123412341234", b"5550142") if each in stored]
+    assert not [each for each in (b"ZebuLon", b"221B", b"4000123412341234", b"5550142") if each in stored]
 
 
 def command(*arguments, memory=None, **options):

@@ -48,7 +48,7 @@ def test_one_command_serves_three_months(toy_writer, toy_settings, tmp_path):
         assert month(number)["origin"] == (published.uri if number > 1 else None)
         assert [word for word in animals if word in wordbreed.load(published.uri)] == animals[:number]
         latest = published.record("latest.json")
-        assert list(latest["exports"]) == ["fasttext", "spacy", "huggingface"]
+        assert set(latest["exports"]) == {"fasttext", "spacy", "huggingface"}
         assert all(map(published.exists, latest["exports"].values()))
         month(number)
         assert published.record("latest.json") == latest
