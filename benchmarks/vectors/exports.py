@@ -27,12 +27,13 @@ from wordbreed.data.documents.stage import document_texts
 from wordbreed.infra.storage.opening import open_store
 from wordbreed.pipeline.run_folder.manifest import Manifest
 from wordbreed.tagging.probe import COMMON_WORDS
+from wordbreed.tagging.schemes import spans_of
 from wordbreed.tagging.sentence import Sentence
 from wordbreed.vectors.arrays import unit
 from wordbreed.vectors.hashing import FLORET_SEED
 from wordbreed.vectors.layout import EXPORT, PORTABLE
 
-SEEDS, STEPS, SENTENCES_A_DOCUMENT = 5, 1200, 10
+SEEDS, STEPS, SENTENCES_A_DOCUMENT = 5, 800, 10
 SPACY_LANGUAGES = {"enwiki": "en", "dewiki": "de"}
 FLORET_EPOCHS = {"enwiki": 1, "dewiki": 4}  # which take about the CPU time of our job
 
@@ -116,8 +117,9 @@ def floret_vectors(corpus: str) -> tuple[Path, float]:
             seconds = cpu_seconds_of("-m", word_vectors.__name__, json.dumps(settings), tokens, path)
             model, nlp = floret.load_model(path), spacy.blank(SPACY_LANGUAGES[corpus])
         hashing = {"minn": 3, "maxn": 5, "hash_count": word_vectors.HASHES, "hash_seed": FLORET_SEED}
-        nlp.vocab.vectors = spacy.vectors.Vectors(data=model.get_input_matrix(), mode="floret", **hashing)
-        np.testing.assert_allclose(nlp("Paris").vector, model["Paris"], atol=1e-5)
+        table = model.get_input_matrix()[-size:]  # the rows that `save_floret_vectors` writes
+        nlp.vocab.vectors = spacy.vectors.Vectors(data=table, mode="floret", **hashing)
+        np.testing.assert_allclose(nlp("unfriendable").vector, model["unfriendable"], atol=1e-5)
         nlp.to_disk(folder)
         return {"seconds": seconds}
 
@@ -131,7 +133,7 @@ def write_documents(sentences: list[Sentence], language: str, path: Path) -> Non
     vocab, docs = spacy.blank(language).vocab, []
     for sentence in sentences:
         docs.append(doc := Doc(vocab, sentence.words))
-        doc.ents = [Span(doc, *span) for span in sentence.spans("ner")]
+        doc.ents = [Span(doc, *span) for span in spans_of(sentence.tags["ner"])]
     starts = range(0, len(docs), SENTENCES_A_DOCUMENT)
     DocBin(docs=(Doc.from_docs(docs[at : at + SENTENCES_A_DOCUMENT]) for at in starts)).to_disk(path)
 
