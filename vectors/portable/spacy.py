@@ -5,6 +5,7 @@ rows move to suit the dictionary, its common words most, and a row that many wor
 """
 
 import json
+import math
 import struct
 from pathlib import Path
 
@@ -27,6 +28,8 @@ RARITY = 0.6
 """A word's importance falls with this power of its rank."""
 PENALTY, PENALTY_A_USE = 0.5, 1.0
 SWEEPS = 2
+DEVIATION = 0.5
+"""spaCy does not rescale, and learns more slowly from small values."""
 LANGUAGES = (  # noqa: SIM905 (a list would take a page)
     "af am ar az bg bn bo ca cs da de dsb el en es et eu fa fi fo fr ga gd grc gu he hi hr hsb ht hu hy id "
     "is it ja kmr kn ko ky la lb lg lij lt lv mk ml mr ms nb ne nl nn pl pt ro ru sa si sk sl sq sr sv ta te "
@@ -73,6 +76,8 @@ def write(vectors: Vectors, paths: list[Path], language: str | None = None) -> N
     lower = "\n".join(keys).lower() == "\n".join(keys) and not _keeps_case(vectors)
     lengths = hashed_lengths(keys)
     table = _fitted(vectors, _to_fit(vectors, len(keys), lower), min(len(keys), MOST_WORDS), lengths)
+    factor = _factor(vectors)
+    table *= factor
     with table_file.open("wb") as file:
         np.save(file, table, allow_pickle=False)
     floret = {"minn": lengths[0], "maxn": lengths[1], "hash_count": 1, "hash_seed": FLORET_SEED}
@@ -81,8 +86,16 @@ def write(vectors: Vectors, paths: list[Path], language: str | None = None) -> N
     tokenizer.write_bytes(_tokenizer(normaliser))
     config.write_text(CONFIG.replace("LANGUAGE", json.dumps(language)))
     shape = {"width": vectors.dimensions, "vectors": len(table), "keys": -1, "mode": "floret"}
-    about = {"lang": language, "name": "wordbreed", "version": "1.0.0"}
+    about = {"lang": language, "name": "wordbreed", "version": "1.0.0", "scaled_by": factor}
     meta.write_text(json.dumps({**about, "vectors": {**shape, "name": f"{language}_wordbreed.vectors"}}))
+
+
+def _factor(vectors: Vectors) -> float:
+    """The power of two that brings the values nearest to `DEVIATION`, unless the user has scaled them."""
+    deviation = float(vectors.table[:MOST_WORDS].std())
+    if "scaled_by" in vectors.provenance or not 1e-20 < deviation < 1e20:
+        return 1.0
+    return 2.0 ** round(math.log2(DEVIATION / deviation))
 
 
 def _keeps_case(vectors: Vectors) -> bool:

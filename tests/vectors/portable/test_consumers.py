@@ -107,7 +107,10 @@ def test_a_word_as_it_is_written_gets_our_vector(vectors, tmp_path, tool, format
     cosines = np.split((unit(found) * unit(expected)).sum(axis=1), [len(known), -len(unknown)])
     means = [each.mean() for each in cosines]
     assert means[0] > 0.95 and means[1] > 0.8 and means[2] > 0.6, means
-    if format != "spacy":
+    if format == "spacy":
+        factor = json.loads((path / "meta.json").read_text())["scaled_by"]
+        assert factor == 0.5 and found.std() == pytest.approx(factor * expected.std(), rel=0.1)
+    else:
         np.testing.assert_allclose(found[: len(known)], expected[: len(known)], atol=1e-4)
 
 
