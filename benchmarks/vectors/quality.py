@@ -1,13 +1,13 @@
 """The probe's score against CPU seconds, beside word2vec, fastText and floret: 50 dimensions, one core.
 
-    python -m benchmarks.vectors.quality [enwiki] [dewiki] [arwiki]
+    python -m benchmarks.vectors.quality [enwiki] [dewiki] [arwiki] [--peers NAME...]
 
 Each row is a whole command, from a tokenised corpus to a saved model. Tuning the peers takes half an hour,
 and their rows over an hour; rows are cached. To time them all anew, delete `cache/rows/peer-*` and
 `cache/rows/train-*`. Needs `pip install floret`.
 """
 
-import sys
+import argparse
 
 import wordbreed
 from benchmarks.common import FLOAT32, cached, cpu_seconds_of, print_table, processor
@@ -15,7 +15,7 @@ from benchmarks.peers.word_vectors import CHOICES
 from benchmarks.prepared import prepared, scratch_copy, training_version
 from benchmarks.vectors.peer_rows import measures, peer_row
 
-SHORT_BUDGETS = {"enwiki": (15e6, 30e6), "dewiki": (4e6, 12e6), "arwiki": (8e6, 20e6)}
+SHORT_BUDGETS = {"enwiki": 20_000_000, "dewiki": 8_000_000, "arwiki": 15_000_000}
 
 
 def our_row(corpus: str, windows: int, environment: dict[str, str] | None = None) -> dict:
@@ -40,13 +40,15 @@ def describe(peer: dict) -> str:
     return f"{peer['peer']}: {model}, window {peer['window']}{ngrams}, least count {peer['min_count']}"
 
 
-def table(corpus: str) -> None:
-    rows = {describe(row): row for row in (peer_row(peer, corpus) for peer in CHOICES)}
+def table(corpus: str, peers: list[str]) -> None:
+    rows = {describe(row): row for row in (peer_row(peer, corpus) for peer in peers)}
     best = max(rows.values(), key=lambda row: row["mean"])
-    for windows in (*map(int, SHORT_BUDGETS[corpus]), 0):
+    for windows in (SHORT_BUDGETS[corpus], 0):
         row = our_row(corpus, windows)
         rows[f"Wordbreed, {row['windows'] / 1e6:.0f}M windows{' (default)' * (not windows)}"] = row
-    rows["Wordbreed, default, with AVX2 and float32 only"] = our_row(corpus, 0, FLOAT32)
+    rows["Wordbreed, the shorter run with AVX2 and float32 only"] = our_row(
+        corpus, SHORT_BUDGETS[corpus], FLOAT32
+    )
     scores = [name for name in row if name not in ("seconds", "windows")]
     cells = [
         [title, f"{row['seconds']:.0f}", f"{row['seconds'] / best['seconds']:.2f}"]
@@ -57,6 +59,10 @@ def table(corpus: str) -> None:
 
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpora", nargs="*", default=list(SHORT_BUDGETS))
+    parser.add_argument("--peers", nargs="+", choices=CHOICES, default=list(CHOICES))
+    options = parser.parse_args()
     print(processor())
-    for name in sys.argv[1:] or SHORT_BUDGETS:
-        table(name)
+    for name in options.corpora:
+        table(name, options.peers)
