@@ -2,7 +2,7 @@
 
     python -m benchmarks.vectors.breeding_gain [defaults] [wrong] [--seeds N]
 
-A seed takes about a quarter of an hour of one core, and rows are cached. Ray Tune needs `pip install tensorboardX`.
+A seed takes 20 minutes of one core, and rows are cached. Ray Tune needs `pip install tensorboardX`.
 """
 
 import argparse

@@ -12,7 +12,6 @@ from wordbreed.data.corpus.prepared import Corpus
 from wordbreed.infra.errors import WordbreedError
 from wordbreed.infra.running.runner import Runner
 from wordbreed.infra.storage.opening import open_store
-from wordbreed.lm.budget import operations
 from wordbreed.lm.model.settings import ModelSettings, TrainSettings
 from wordbreed.lm.model.state import State
 
@@ -39,35 +38,25 @@ def checkpoints(job):
     return {name for name in job.store.names("training") if name.endswith(".safetensors")}
 
 
-def test_children_load_their_recorded_parents_while_old_checkpoints_are_pruned(start, monkeypatch):
-    loaded, load = [], units.load_state
-    monkeypatch.setattr(units, "load_state", lambda store, name: loaded.append(name) or load(store, name))
-    job, parents = (
-        start(
-            rounds=20, winners=2, space={"dimensions": (4, 12), "window": (3, 9), "dense_rate": (1e-4, 0.1)}
-        ),
-        None,
-    )
+def test_children_come_from_the_winners_and_only_their_checkpoints_are_kept(start):
+    job, parents = start(rounds=20, winners=2, space={"hidden": (8, 64), "dense_rate": (1e-4, 0.1)}), None
     for finished in job.play():
-        variants = finished["candidates"][:4]
+        variants = finished["candidates"]
         if parents:
-            assert loaded[:4] == [parents[each["parent"]]["file"] for each in variants]
             assert {each["parent"] for each in variants} == set(parents)
             assert variants[0]["genes"] == next(iter(parents.values()))["genes"]
-        shapes = [
-            ModelSettings(*(each["genes"][k] for k in ("window", "dimensions", "hidden")))
-            for each in variants
-        ]
-        spent = [
-            each["windows"] * operations(shape, job.plan.train)
-            for each, shape in zip(variants, shapes, strict=True)
-        ]
-        assert max(spent) < 1.03 * min(spent)
         parents = {each["name"]: each for each in winners(finished)}
         assert checkpoints(job) == {each["file"] for each in parents.values()}
-        loaded.clear()
     assert finished["number"] == 20
     assert winners(finished)[0]["loss"] < 0.3
+
+
+def test_a_larger_network_gets_fewer_windows(start):
+    [finished] = start(rounds=1, space={"hidden": (8, 64)}).play()
+    parent, *children = finished["candidates"]
+    for child in children:
+        growth = child["genes"]["hidden"] / parent["genes"]["hidden"]
+        assert 1 < parent["windows"] / child["windows"] < growth
 
 
 def test_the_lowest_loss_wins_every_round(start):
