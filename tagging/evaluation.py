@@ -2,20 +2,20 @@
 
 import os
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain
 
 from ..infra.errors import InputError, SettingsError
 from ..infra.messages import say
 from ..infra.storage.user_files import Location
-from .files.column_roles import UNIVERSAL_TAGS, column_roles_of
+from .files.column_roles import UNIVERSAL_TAGS
 from .files.inputs import Tagged, with_predicates
-from .files.labelled import sentences_of
-from .files.reading import read_cells
+from .files.labelled import SentenceReader
+from .files.reading import cell_batches
 from .inference.tagger import Tagger, annotate_in_batches
 from .model_folder import load_tagger
 from .schemes import predicate_tags
-from .scoring.metrics import Score, score
+from .scoring.metrics import Score, score_pairs
 from .sentence import PREDICATES, ROLES, Sentence
 
 
@@ -30,21 +30,42 @@ def evaluate_tagger(
     tasks = tagger.tasks
     if task not in [*tasks, *[PREDICATES] * (ROLES in tasks), *[None] * (len(tasks) == 1)]:
         raise SettingsError(f"This model tags {', '.join(tasks)}. Name one of those with --task.")
-    task, blocks = task or tasks[0], read_cells(path)
-    gold = sentences_of(blocks, task, column)
+    task, given, known = task or tasks[0], Counter[str](), Counter[str]()
+
+    def pairs() -> Iterator[tuple[Sentence, Sentence]]:
+        for gold, found in _answered_batches(tagger, path, task, column):
+            given.update(_labels(found, task))
+            known.update(_labels(gold, task))
+            yield from zip(gold, found, strict=True)
+
+    result = score_pairs(task, pairs())
+    if known and 2 * sum(given[label] for label in known) < given.total():
+        shown = [" ".join(label for label, _ in each.most_common(4)) for each in (given, known)]
+        say("The model's tags ({}) are mostly not the file's ({}).".format(*shown), level="warning")
+    return {"task": task, **result, "supplied": tagger.needs}
+
+
+def _answered_batches(
+    tagger: Tagger, path: Location, task: str, column: int | str | None
+) -> Iterator[tuple[list[Sentence], list[Tagged]]]:
+    """The file's sentences and the tagger's, a batch at a time. The first settles which column is gold."""
+    batches = cell_batches(path)
+    blocks = next(batches)
+    reader = SentenceReader(blocks, task, column)
+    gold = reader.sentences(blocks)
     found = answers(tagger, task, gold)
     if (
         task == "pos"
         and column is None
-        and column_roles_of(blocks, task).conllu
+        and reader.layout.conllu
         and _labels(found, task).keys() <= UNIVERSAL_TAGS
     ):
-        gold = sentences_of(blocks, task, "upos")
-    given, known = _labels(found, task), _labels(gold, task)
-    if known and 2 * sum(given[label] for label in known) < given.total():
-        shown = [" ".join(label for label, _ in each.most_common(4)) for each in (given, known)]
-        say("The model's tags ({}) are mostly not the file's ({}).".format(*shown), level="warning")
-    return {"task": task, **score(task, gold, found), "supplied": tagger.needs}
+        reader = SentenceReader(blocks, task, "upos")
+        gold = reader.sentences(blocks)
+    yield gold, found
+    for blocks in batches:
+        gold = reader.sentences(blocks)
+        yield gold, answers(tagger, task, gold)
 
 
 def answers(tagger: Tagger, task: str, gold: Sequence[Sentence]) -> list[Tagged]:

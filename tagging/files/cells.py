@@ -1,5 +1,6 @@
 """A file's lines as blocks: each sentence is a rectangle of `Cells`."""
 
+import math
 import re
 import sys
 from collections import Counter
@@ -8,6 +9,7 @@ from typing import NamedTuple
 
 from ...infra.errors import InputError
 from ...infra.messages import say
+from ..batching import in_batches
 from .lines import Line
 
 # `# # B-NP` and `#tag O` are rows, so outside numbered files a comment needs more than its mark.
@@ -66,16 +68,23 @@ class Splitter:
 
     def blocks(self, lines: Iterable[Line]) -> list[Cells]:
         """Split filled lines into each sentence's cells. A gap in their numbers ends a sentence."""
-        blocks, usual, ragged = [], Counter[int](), None
-        for numbers, rows in self._sentences(lines):
-            columns = [tuple(map(sys.intern, column)) for column in zip(*rows, strict=False)]
-            blocks.append(Cells(self.source, numbers, columns))
-            usual.update(widths := list(map(len, rows)))
-            if not ragged and max(widths) > len(columns):
-                ragged = blocks[-1], widths
-        if ragged:
-            raise _ragged(*ragged, usual)
-        return blocks
+        return next(self.batches(lines, math.inf), [])
+
+    def batches(self, lines: Iterable[Line], size: float) -> Iterator[list[Cells]]:
+        """Yield the blocks of about `size` rows at a time."""
+        blocks = (self._block(*sentence) for sentence in self._sentences(lines))
+        usual = Counter[int]()
+        for batch in in_batches(blocks, lambda each: len(each[1]), size):
+            usual.update(width for _, widths in batch for width in widths)
+            for block, widths in batch:
+                if max(widths) > len(block.columns):
+                    raise _ragged(block, widths, usual)
+            yield [block for block, _ in batch]
+
+    def _block(self, numbers: list[int], rows: list[list[str]]) -> tuple[Cells, list[int]]:
+        """A sentence's cells, and the width of each of its rows."""
+        columns = [tuple(map(sys.intern, column)) for column in zip(*rows, strict=False)]
+        return Cells(self.source, numbers, columns), list(map(len, rows))
 
     def _sentences(self, lines: Iterable[Line]) -> Iterator[tuple[list[int], list[list[str]]]]:
         numbers, rows, previous, ended = list[int](), list[list[str]](), 0, False

@@ -25,6 +25,7 @@ PHRASES = {"NP", "NC", "VP"}
 @dataclass
 class ColumnRoles:
     source: str
+    width: int
     words: int
     predicates: int | None
     """Each predicate's name is in this column, and a column of its roles follows."""
@@ -111,6 +112,19 @@ def column_roles_of(blocks: list[Cells], task: str) -> ColumnRoles:
     for block in blocks:
         widths[len(block.columns)] += len(block.lines)
     [(width, _)] = widths.most_common(1)
+    check_widths(blocks, width, predicates)
+    if width == 1 and blocks[0].names:
+        raise blocks[0].error(0, "this record has no tags. Add a list with one for each token.")
+    if width == 1 and predicates is None:
+        raise blocks[0].error(0, "there is one column. Put a tab or a space between each word and its tags.")
+    tagged = range(words + 1, width if predicates is None else predicates)
+    cells = {column: Counter(chain(*(block.columns[column] for block in blocks))) for column in tagged}
+    names = blocks[0].names
+    conllu = "upos" in names if names else words == 1 and width == 10
+    return ColumnRoles(blocks[0].source, width, words, predicates, cells, conllu, names)
+
+
+def check_widths(blocks: list[Cells], width: int, predicates: int | None) -> None:
     for block in blocks:
         expected = width if predicates is None else _width_with_roles(block, predicates)
         if len(block.columns) != expected and predicates is None:
@@ -121,15 +135,6 @@ def column_roles_of(blocks: list[Cells], task: str) -> ColumnRoles:
                 f"this sentence has {len(block.columns)} columns, and with the predicates that it names it"
                 f" needs {expected}. Give each predicate a column.",
             )
-    if width == 1 and blocks[0].names:
-        raise blocks[0].error(0, "this record has no tags. Add a list with one for each token.")
-    if width == 1 and predicates is None:
-        raise blocks[0].error(0, "there is one column. Put a tab or a space between each word and its tags.")
-    tagged = range(words + 1, width if predicates is None else predicates)
-    cells = {column: Counter(chain(*(block.columns[column] for block in blocks))) for column in tagged}
-    names = blocks[0].names
-    conllu = "upos" in names if names else words == 1 and width == 10
-    return ColumnRoles(blocks[0].source, words, predicates, cells, conllu, names)
 
 
 def word_column(blocks: list[Cells]) -> int:

@@ -12,7 +12,7 @@ from .cells import Cells, Splitter, filled
 from .column_roles import BLANKS, predicate_column, word_column
 from .labelled import sentences_of
 from .lines import STANDARD_INPUT, Line
-from .wide_layouts import with_known_layout
+from .wide_layouts import rewriter_for
 
 TOKEN = re.compile(r"[^\x00-\x20]+")
 LONGEST_SENTENCE_ROWS = 1_000_000
@@ -92,8 +92,9 @@ def of_columns(
     splitter, words = None, None
     for lines in _whole_sentences(batches):
         splitter = splitter if splitter and words is not None else Splitter(STANDARD_INPUT, lines)
-        if not (blocks := with_known_layout(splitter.blocks(lines))):
+        if not (blocks := splitter.blocks(lines)):
             continue
+        blocks = list(map(rewriter_for(blocks), blocks))
         words = word_column(blocks) if words is None else words
         sentences = [_of_block(block, words) for block in blocks]
         if predicates:

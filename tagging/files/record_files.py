@@ -5,7 +5,7 @@ Tags may be numbers, as in Hugging Face's data sets, whose names are in the file
 
 import json
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from typing import IO, Any
 
 from ...infra.errors import InputError
@@ -17,14 +17,16 @@ from .lines import Line
 TOKEN_FIELDS = ("tokens", "words", "token", "word", "sentence", "text", "forms")
 INFO_FILES = ("dataset_info.json", "dataset_infos.json", "label.json")
 ANY_FIELD = ""
+RECORDS_AT_ONCE = 1024
 Names = dict[str, list[str]]
 """What each field's numbers stand for."""
 
 
-def json_records(source: str, lines: list[Line]) -> Iterator[tuple[int, Any]]:
+def json_records(source: str, lines: Iterator[Line]) -> Iterator[tuple[int, Any]]:
     """A record a line, or one array of them, which are then counted in place of lines."""
-    is_array = lines[0][1].lstrip().startswith("[")
-    for number, text in [(lines[0][0], "\n".join(text for _, text in lines))] if is_array else lines:
+    for place, (number, text) in enumerate(lines):
+        if is_array := not place and text.lstrip().startswith("["):
+            text = "\n".join([text, *(rest for _, rest in lines)])
         try:
             value = json.loads(text.lstrip("\ufeff"))
         except (ValueError, RecursionError) as error:
@@ -35,16 +37,26 @@ def json_records(source: str, lines: list[Line]) -> Iterator[tuple[int, Any]]:
         yield from enumerate(value, 1) if is_array else [(number, value)]
 
 
-def parquet_records(source: str, file: IO[bytes]) -> tuple[list[tuple[int, Any]], Names]:
+def parquet_records(source: str, file: IO[bytes]) -> tuple[Iterator[tuple[int, Any]], Names]:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-    try:
-        table = pq.ParquetFile(pa.BufferReader(file.read())).read(use_threads=False)
-        about = json.loads((table.schema.metadata or {}).get(b"huggingface", b"{}"))
-    except (pa.ArrowException, ValueError) as error:
-        raise InputError(f"{source} is cut off or corrupt ({error}). Copy it again.") from error
-    return list(enumerate(table.to_pylist(), 1)), _names_in(about, ANY_FIELD)
+    @contextmanager
+    def checked() -> Iterator[None]:
+        try:
+            yield
+        except (pa.ArrowException, OSError, ValueError) as error:
+            raise InputError(f"{source} is cut off or corrupt ({error}). Copy it again.") from error
+
+    def records() -> Iterator[Any]:
+        with checked():
+            for batch in table.iter_batches(RECORDS_AT_ONCE, use_threads=False):
+                yield from batch.to_pylist()
+
+    with checked():
+        table = pq.ParquetFile(pa.OSFile(file.name) if file.seekable() else pa.BufferReader(file.read()))
+        about = json.loads((table.schema_arrow.metadata or {}).get(b"huggingface", b"{}"))
+    return enumerate(records(), 1), _names_in(about, ANY_FIELD)
 
 
 def names_beside(store: Store) -> Names:
@@ -68,8 +80,8 @@ def _names_in(about: Any, field: str) -> Names:
     return {name: names for found in inner for name, names in found.items()}
 
 
-def blocks_of_records(source: str, records: Iterable[tuple[int, Any]], names: Names) -> list[Cells]:
-    blocks, fields, blank = [], list[str](), list[int]()
+def blocks_of_records(source: str, records: Iterable[tuple[int, Any]], names: Names) -> Iterator[Cells]:
+    fields, blank = list[str](), list[int]()
     for line, record in records:
         tokens = fields[0] if fields else _token_field(record)
         if not (isinstance(record, dict) and isinstance(record.get(tokens), list)):
@@ -89,9 +101,8 @@ def blocks_of_records(source: str, records: Iterable[tuple[int, Any]], names: Na
         blank += [line] * (len(columns[0]) - len(kept))
         if kept:
             columns = [tuple(column[at] for at in kept) for column in columns]
-            blocks.append(Cells(source, [line] * len(kept), columns, (WORD, *map(str.lower, fields[1:]))))
+            yield Cells(source, [line] * len(kept), columns, (WORD, *map(str.lower, fields[1:])))
     say_blank_words(source, blank)
-    return blocks
 
 
 def _token_field(record: Any) -> str:

@@ -4,6 +4,8 @@ The columns before the predicates keep their numbers, and get names.
 """
 
 import re
+from collections.abc import Callable
+from functools import partial
 
 from .cells import PREDICATE, WORD, Cells
 
@@ -13,13 +15,13 @@ ROLESET = re.compile(r"[^=|]+\.\w+")
 BLOCKS_JUDGED = 200
 
 
-def with_known_layout(blocks: list[Cells]) -> list[Cells]:
-    """The blocks as they are, unless they have one of these layouts."""
+def rewriter_for(blocks: list[Cells]) -> Callable[[Cells], Cells]:
+    """What rewrites a block of this file. It changes nothing, unless the file has one of these layouts."""
     sample = [block.columns for block in blocks[:BLOCKS_JUDGED]]
     if sample and all(
         len(each) > len(ONTONOTES) and each[2][0] == "0" and "*" in each[5][0] for each in sample
     ):
-        return list(map(_ontonotes, blocks))
+        return _ontonotes
     if sample and all(
         len(each) >= len(CONLLU) and each[0][0] == "1" and each[6][0].isdecimal() for each in sample
     ):
@@ -27,8 +29,8 @@ def with_known_layout(blocks: list[Cells]) -> list[Cells]:
         for column in (10, 9):
             named = {cell for each in sample for cells in each[column : column + 1] for cell in cells} - {"_"}
             if named and 2 * sum(map(bool, map(ROLESET.fullmatch, named))) > len(named):
-                return [_propositions(block, column) for block in blocks]
-    return blocks
+                return partial(_propositions, column=column)
+    return lambda block: block
 
 
 def _ontonotes(block: Cells) -> Cells:

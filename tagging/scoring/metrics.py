@@ -5,7 +5,6 @@ Each sentence's gold and found tags become sets of labelled items; what the sets
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import chain
 from operator import eq
 from typing import Any
 
@@ -17,43 +16,57 @@ Item = tuple[Any, ...]
 """Where a span or an argument lies, and last its label."""
 
 
-def score(task: str, gold: Sequence[Sentence], found: Sequence[Sentence]) -> Score:
+def score(task: str, gold: Iterable[Sentence], found: Iterable[Sentence]) -> Score:
     """Compare found tags with gold. `score` is F1 for spans and roles, or else accuracy, from 0 to 100."""
+    return score_pairs(task, zip(gold, found, strict=True))
+
+
+def score_pairs(task: str, pairs: Iterable[tuple[Sentence, Sentence]]) -> Score:
+    """The same, for a stream of gold and found sentences. Only counts are kept."""
     if task == ROLES:
-        return _score_roles(gold, found)
-    right, guessed = [each.tags[task] for each in gold], [each.tags[task] for each in found]
-    return score_tags(right, guessed, spans=task != "pos" and is_span_tagging(chain(*right)))
+        return _score_roles(pairs)
+    tags = ((gold.tags[task], found.tags[task]) for gold, found in pairs)
+    return score_tags(tags, spans=False if task == "pos" else None)
 
 
-def score_tags(gold: Sequence[Sequence[str]], found: Sequence[Sequence[str]], *, spans: bool) -> Score:
-    pairs = list(zip(gold, found, strict=True))
-    tokens = sum(map(len, gold))
-    accuracy = _percent(sum(sum(map(eq, right, guessed)) for right, guessed in pairs), tokens)
-    result = {"score": accuracy, "metric": "accuracy", "sentences": len(gold), "tokens": tokens}
-    if not spans:
+def score_tags(pairs: Iterable[tuple[Sequence[str], Sequence[str]]], *, spans: bool | None) -> Score:
+    """With `spans` None, they are scored if every gold tag is a span tag."""
+    tally, scores_spans = _Tally(), spans is not False
+    sentences = tokens = right = 0
+    for gold, found in pairs:
+        sentences, tokens, right = sentences + 1, tokens + len(gold), right + sum(map(eq, gold, found))
+        if scores_spans := scores_spans and (spans or is_span_tagging(gold)):
+            tally.add(set(spans_of(gold)), set(spans_of(found)))
+    accuracy = _percent(right, tokens)
+    result = {"score": accuracy, "metric": "accuracy", "sentences": sentences, "tokens": tokens}
+    if not scores_spans:
         return result
-    counts = _count((set(spans_of(right)), set(spans_of(guessed))) for right, guessed in pairs)
+    counts = tally.rates()
     return {**result, "score": counts["f1"], "metric": "f1", "accuracy": accuracy, **counts}
 
 
-def _score_roles(gold: Sequence[Sentence], found: Sequence[Sentence]) -> Score:
+def _score_roles(pairs: Iterable[tuple[Sentence, Sentence]]) -> Score:
     """A predicate that only `found` has is skipped; one that it lacks has all its arguments missed."""
-    pairs = []
-    for right, guessed in zip(gold, found, strict=True):
-        guesses = dict(guessed.frames or ())
-        pairs += [(_arguments(spans), _arguments(guesses.get(at, []))) for at, spans in right.frames or ()]
-    unscored = _count(({a for a in x if a[-1] == "V"}, {a for a in y if a[-1] == "V"}) for x, y in pairs)
-    pairs = [({a for a in x if a[-1] != "V"}, {a for a in y if a[-1] != "V"}) for x, y in pairs]
-    counts = _count(pairs)
+    arguments, verbs = _Tally(), _Tally()
+    sentences = tokens = predicates = perfect = 0
+    for gold, found in pairs:
+        sentences, tokens, guesses = sentences + 1, tokens + len(gold.words), dict(found.frames or ())
+        for at, spans in gold.frames or ():
+            both = _arguments(spans), _arguments(guesses.get(at, []))
+            verbs.add(*({item for item in each if item[-1] == "V"} for each in both))
+            right, guessed = ({item for item in each if item[-1] != "V"} for each in both)
+            arguments.add(right, guessed)
+            predicates, perfect = predicates + 1, perfect + (right == guessed)
+    counts = arguments.rates()
     return {
         "score": counts["f1"],
         "metric": "f1",
-        "sentences": len(gold),
-        "tokens": sum(len(each.words) for each in gold),
-        "predicates": len(pairs),
-        "perfect": _percent(sum(x == y for x, y in pairs), len(pairs)),
+        "sentences": sentences,
+        "tokens": tokens,
+        "predicates": predicates,
+        "perfect": _percent(perfect, predicates),
         **counts,
-        "unscored": unscored["labels"],
+        "unscored": verbs.rates()["labels"],
     }
 
 
@@ -69,15 +82,21 @@ def _arguments(spans: list[Span]) -> set[Item]:
     return {(*pieces, label) for pieces, label in arguments}
 
 
-def _count(pairs: Iterable[tuple[set[Any], set[Any]]]) -> Score:
-    items: tuple[list[Item], ...] = ([], [], [])
-    for right, guessed in pairs:
-        items[0].extend(right & guessed)
-        items[1].extend(guessed)
-        items[2].extend(right)
-    correct, found, gold = (Counter(item[-1] for item in each) for each in items)
-    labels = {label: _rates(correct[label], found[label], gold[label]) for label in sorted(found | gold)}
-    return {**_rates(correct.total(), found.total(), gold.total()), "labels": labels}
+class _Tally:
+    """For each label, how many items were correct, found and gold."""
+
+    def __init__(self) -> None:
+        self.counts = Counter[str](), Counter[str](), Counter[str]()
+
+    def add(self, gold: set[Any], found: set[Any]) -> None:
+        for counts, items in zip(self.counts, (gold & found, found, gold), strict=True):
+            for item in items:
+                counts[item[-1]] += 1
+
+    def rates(self) -> Score:
+        correct, found, gold = self.counts
+        labels = {label: _rates(correct[label], found[label], gold[label]) for label in sorted(found | gold)}
+        return {**_rates(correct.total(), found.total(), gold.total()), "labels": labels}
 
 
 def _rates(correct: int, found: int, gold: int) -> Score:

@@ -53,7 +53,7 @@ def test_spans_are_counted_as_by_trying_every_stretch():
     chance = random.Random(0)
     for _ in range(300):
         gold, found = (chance.choices(["O", "B-X", "I-X", "I-X", "I-Y"], k=6) for _ in range(2))
-        result = score_tags([gold], [found], spans=True)
+        result = score_tags([(gold, found)], spans=True)
         expected = len(spans(gold)), len(spans(found)), len(spans(gold) & spans(found))
         assert (result["gold"], result["found"], result["correct"]) == expected
 
