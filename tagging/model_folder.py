@@ -16,8 +16,9 @@ from ..infra.storage.user_files import Location
 from .inference.model_files import ModelFiles
 from .inference.tagger import Tagger
 
-VERSION = 1
+VERSION = 2
 MODEL = "model.json"
+CHECKPOINTS = "tagger-checkpoints"
 MODEL_FORMAT = RecordFormat(
     VERSION, ("kind", "files"), InputError, "Copy the model again, or use another folder."
 )
@@ -42,7 +43,7 @@ def _module_of(kind: str) -> ModuleType:
     return module
 
 
-def check_destination(folder: Location, force: bool) -> None:
+def open_destination(folder: Location, force: bool) -> Store:
     """Check, before any training, that the folder can be written, and holds no model unless `force`."""
     store = open_store(os.fspath(folder))
     if store.exists(MODEL):
@@ -52,16 +53,18 @@ def check_destination(folder: Location, force: bool) -> None:
     with store.create("trial", ".empty") as draft:
         draft.path.touch()
     store.delete(draft.name)
+    return store
 
 
 def save_tagger(tagger: Tagger, folder: Location) -> None:
-    """Write a model, and then remove the files of the one that it replaces."""
+    """Write a model, and then remove the checkpoints, and the files of the model that it replaces."""
     files = ModelFiles(store := open_store(os.fspath(folder)), _module_of)
     earlier = _earlier_files(store) if store.exists(MODEL) else set()
     record = files.write_tagger(tagger)
     store.replace(
         MODEL, {"version": VERSION, "tasks": tagger.tasks, **record, "files": sorted(files.written)}
     )
+    store.delete(*store.written(CHECKPOINTS))
     # The ledger also has what a killed training left. The folder may be a run's too, whose files stay.
     left = {name for name in store.written() if "/" not in name and CHECKSUM.search(name)}
     if stale := (earlier | left) - files.written:

@@ -26,24 +26,23 @@ class TaggerSettings:
         "suffix3",
         "suffix4",
         "casing",
+        "stems",
     )
-    """Of `word`, `caps`, `shape`, `prefix1`-`5`, `suffix1`-`5` and `casing` (the corpus's habit)."""
+    """Of `word`, `caps`, `shape`, `prefix1`-`5`, `suffix1`-`5`, `casing` and, for Arabic, `stems`."""
     columns: tuple[str, ...] = ()
     """Features that must come with the text, such as the parse levels `level0` to `level4`."""
-    clusters: int = 0
-    """Group the vectors into this many clusters, and use those in their place."""
     feature_width: int = 16
     """Numbers in a discrete feature's vector."""
     vectors: Literal["frozen", "tuned"] = "frozen"
     """Whether training changes the word vectors. Without any, random ones are tuned."""
     compose: bool = False
-    """Compose a vector for a word outside the dictionary; otherwise it is `UNKNOWN`."""
+    """Only for vectors without n-grams: compose an unknown word's vector, in place of `UNKNOWN`."""
     mix: int = 128
     """Units of a layer that mixes each word's features before the window. 0 leaves it out."""
     window: int = 3
     """Words that the first hidden layer sees; odd."""
     hidden: int = 256
-    """Its units. 0 leaves it out, which makes the network linear."""
+    """Its units."""
     recurrent: int = 48
     """Units, each way, of an LSTM that adds the rest of the sentence to that layer. 0 leaves it out."""
     layers: int = 0
@@ -62,8 +61,10 @@ class TaggerSettings:
     """The share of inputs and hidden units dropped in training."""
     word_dropout: float = 0.1
     """The share of words made unknown in training."""
+    optimiser: Literal["adaptive", "sgd"] = "adaptive"
+    """`adaptive` is AdamW, whose rates warm up and then fall to 0. `sgd` divides constant rates by fan-in."""
     rate: float = 3e-3
-    """AdamW's learning rate, which warms up and then falls to 0."""
+    """The learning rate of the layers."""
     table_rate: float = 2e-3
     """The learning rate of look-up tables and transitions."""
     decay: float = 0.05
@@ -89,11 +90,10 @@ class TaggerSettings:
         require_ranges(
             self,
             "",
-            ("clusters", 0, 10_000),
             ("feature_width", 1, 1024),
             ("mix", 0, 16384),
             ("window", 1, 99),
-            ("hidden", 0, 16384),
+            ("hidden", 1, 16384),
             ("layers", 0, 32),
             ("recurrent", 0, 4096),
             ("role_hidden", 1, 4096),
@@ -113,7 +113,7 @@ class TaggerSettings:
             ("seed", 0, 2**32),
         )
         require(self.window % 2 == 1, "window", self.window, "use an odd number, so that it has a centre")
-        known = (*SPELLING, "casing")
+        known = (*SPELLING, "casing", "stems")
         require(
             set(self.features) <= set(known), "features", self.features, f"choose among {', '.join(known)}"
         )
@@ -121,13 +121,13 @@ class TaggerSettings:
 
 # Most named entities in new text are new, so nothing is learnt about particular words.
 _NER = {
-    "features": ("shape", "prefix3", "suffix2", "suffix3", "casing"),
+    "features": ("shape", "prefix3", "suffix2", "suffix3", "casing", "stems"),
     "side_tasks": 0.0,
     "dropout": 0.35,
     "table_rate": 1e-3,
 }
 _ROLES = {
-    "features": ("shape", "word", "prefix3", "prefix4", "suffix2", "suffix3", "casing"),
+    "features": ("shape", "word", "prefix3", "prefix4", "suffix2", "suffix3", "casing", "stems"),
     "recurrent": 128,
     "layers": 1,
     "side_tasks": 0.1,
@@ -145,14 +145,22 @@ _PAPER = {
     "hidden": 300,
     "recurrent": 0,
     "side_tasks": 0.0,
-    "dropout": 0.1,
-    "table_rate": 3e-3,
-    "epochs": 6,
+    "dropout": 0.0,
+    "word_dropout": 0.0,
+    "optimiser": "sgd",
+    "rate": 0.01,
+    "table_rate": 0.01,
+    "averaging": 0.0,
+    "batch": 256,
+    "epochs": 40,
 }
-_PAPER_ROLES = {**_PAPER, "window": 3, "roles": "max", "role_hidden": 500, "rate": 1e-3, "table_rate": 1e-2}
+_PAPER_ROLES = {**_PAPER, "window": 3, "roles": "max", "role_hidden": 500}
+_ACCURATE = {"ensemble": 3, "compose": True, "recurrent": 128}
 # For each preset: the settings of the tasks that have their own, and under "" those of any other.
-PRESETS: dict[str, dict[str, Mapping[str, object]]] = {
-    "default": {"": {}, "ner": _NER, ROLES: _ROLES},
+_DEFAULT: dict[str, Mapping[str, object]] = {"": {}, "ner": _NER, ROLES: _ROLES}
+PRESETS: dict[str, Mapping[str, Mapping[str, object]]] = {
+    "default": _DEFAULT,
+    "accurate": {task: {**own, **_ACCURATE} for task, own in _DEFAULT.items()},
     "paper": {"": _PAPER, ROLES: _PAPER_ROLES},  # the networks of Collobert et al. (2011), section 3
 }
 

@@ -21,7 +21,7 @@ from benchmarks.peers.arabic_crf import PARAMETERS, PlainCrf, train_crf
 from benchmarks.taggers import arabic_resources as resources
 from wordbreed.tagging.arabic.projection.lists import Lists
 from wordbreed.tagging.arabic.settings import EXTENDED, PRESETS, SETS
-from wordbreed.tagging.arabic.spelling import fold, key
+from wordbreed.tagging.features.arabic_spelling import fold, key
 from wordbreed.tagging.arabic.systems.base import NER
 from wordbreed.tagging.arabic.systems.fitting import ArabicResources, fit_arabic
 from wordbreed.tagging.arabic.systems.selection import ClassifierTrials, fit_classifiers

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import wordbreed
 from benchmarks.common import CACHE, DATA, cached
-from wordbreed.tagging.arabic.spelling import letters
+from wordbreed.tagging.features.arabic_spelling import letters
 
 ARABIC, FOLDER = DATA / "arabic", CACHE / "arabic"
 # On a corpus this small, half the default learning rates do better.

@@ -18,15 +18,15 @@ from ...tagging.arabic.projection.lists import Lists
 from ...tagging.arabic.projection.parallel import SentencePair, read_parallel, read_tmx
 from ...tagging.arabic.projection.projecting import project
 from ...tagging.arabic.segments import attach
-from ...tagging.arabic.settings import PRESETS, AnalyserSettings
-from ...tagging.arabic.spelling import SPLITTER
+from ...tagging.arabic.settings import AnalyserSettings, arabic_preset
 from ...tagging.arabic.systems.analyser import Analyser, fit_analyser
 from ...tagging.arabic.systems.base import NER, ArabicTagger
 from ...tagging.arabic.systems.fitting import ArabicResources, fit_arabic
 from ...tagging.arabic.treebanks.treebank import read_analyses, read_treebank
+from ...tagging.features.arabic_spelling import SPLITTER
 from ...tagging.features.gazetteer import read_gazetteer
 from ...tagging.files.labelled import read_sentences
-from ...tagging.model_folder import check_destination, load_tagger, save_tagger
+from ...tagging.model_folder import load_tagger, open_destination, save_tagger
 from ...tagging.sentence import Sentence
 from ...vectors.formats.loading import load
 from ..settings.decoding import Overrides, decode_onto
@@ -51,11 +51,10 @@ def train_arabic(
     force: bool = False,
 ) -> ArabicTagger:
     """Train an Arabic NER model. `analysis` and `dev_analysis` are the user's own analyses."""
-    require(preset in PRESETS, "--preset", preset, f"use one of {', '.join(PRESETS)}")
-    chosen = decode_onto(PRESETS[preset], [], config, settings)
+    chosen = decode_onto(arabic_preset(preset), [], config, settings)
     paired = bool(dev_analysis) == bool(dev and analysis)
     require(paired, "--dev-analysis", dev_analysis, "give it with --dev and --analysis, and only then")
-    check_destination(out, force)
+    folder = open_destination(out, force)
     labelled = _labelled(train, column, analysis), _labelled(dev, column, dev_analysis) if dev else None
     resources = ArabicResources(
         gazetteers=[list(read_gazetteer(source, SPLITTER)) for source in gazetteers],
@@ -64,7 +63,7 @@ def train_arabic(
         analyser=_analyser(analyser) if analyser else None,
         vectors=[load(each) for each in ([vectors] if isinstance(vectors, str | os.PathLike) else vectors)],
     )
-    tagger = fit_arabic(*labelled, chosen, resources)
+    tagger = fit_arabic(*labelled, chosen, resources, folder)
     save_tagger(tagger, out)
     return tagger
 
@@ -80,10 +79,10 @@ def train_arabic_analyser(
 ) -> Analyser:
     """Learn clitics, POS, morphology, glosses and a parser from CoNLL-U files."""
     chosen = decode_onto(AnalyserSettings(), [], config, settings)
-    check_destination(out, force)
+    folder = open_destination(out, force)
     trees = [tree for path in treebanks for tree in read_treebank(path)]
     say(f"{len(trees):,} sentences, {sum(map(len, trees)):,} words")
-    analyser = fit_analyser(trees, [load(each) for each in vectors], chosen)
+    analyser = fit_analyser(trees, [load(each) for each in vectors], chosen, folder)
     save_tagger(analyser, out)
     return analyser
 

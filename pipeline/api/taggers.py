@@ -13,7 +13,7 @@ from ...tagging.features.gazetteer import read_gazetteer
 from ...tagging.features.word_classes import read_brown_clusters
 from ...tagging.files.labelled import read_sentences
 from ...tagging.inference.tagger import NetworkTagger
-from ...tagging.model_folder import check_destination, load_tagger, save_tagger
+from ...tagging.model_folder import load_tagger, open_destination, save_tagger
 from ...tagging.sentence import ROLES
 from ...vectors.formats.loading import load
 from ...vectors.table import Vectors
@@ -45,13 +45,13 @@ def train_tagger(
     )
     start = tagger_settings.preset(preset, train)
     chosen = decode_onto(start, [], config, settings)
-    check_destination(out, force)
+    folder = open_destination(out, force)
     labelled = [
         {task: read_sentences(path, task, columns.get(task)) for task, path in files.items()}
         for files in (train, dev)
     ]
     classes = read_brown_clusters(clusters) if clusters else None
-    earlier = [_cascade_model(folder) for folder in cascade]
+    earlier = [_cascade_model(each) for each in cascade]
     table = vectors if vectors is None or isinstance(vectors, Vectors) else load(vectors)
     normaliser = normaliser_for(table, labelled[0]) if gazetteers else None
     names = [name for source in gazetteers for name in read_gazetteer(source, normaliser)]
@@ -62,7 +62,7 @@ def train_tagger(
 
     from ...tagging.training import Resources, fit
 
-    tagger = fit(labelled[0], labelled[1], chosen, Resources(table, names, classes, earlier))
+    tagger = fit(labelled[0], labelled[1], chosen, Resources(table, names, classes, earlier), folder)
     save_tagger(tagger, out)
     return tagger
 

@@ -21,6 +21,9 @@ Set = Annotated[
     Repeated,
     typer.Option("--set", metavar="KEY=VALUE", help="A setting; `wordbreed arabic settings` lists them."),
 ]
+Preset = Annotated[
+    str, typer.Option(metavar="NAME", help="`accurate` is slower and better; `paper` is the paper's system.")
+]
 Force = Annotated[bool, typer.Option("--force", help="Replace what is at --out.")]
 Analysis = Annotated[
     str | None,
@@ -64,9 +67,7 @@ def train(
         typer.Option(metavar="FILE", help="Your own analysis of --train: CoNLL-U or bracketed trees."),
     ] = None,
     dev_analysis: Annotated[str | None, typer.Option(metavar="FILE", help="The same for --dev.")] = None,
-    preset: Annotated[
-        str, typer.Option(metavar="NAME", help="`accurate` is a slower, better network.")
-    ] = "default",
+    preset: Preset = "default",
     config: Config = None,
     settings: Set = None,
     force: Force = False,

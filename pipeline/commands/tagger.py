@@ -1,13 +1,12 @@
 """`wordbreed tagger` and its commands."""
 
 import json
-import sys
 from typing import Annotated, Any
 
 import typer
 
 from ...infra.errors import require
-from .arabic import Analysis, Repeated, analysed
+from .arabic import Analysis, Preset, Repeated, analysed
 from .options import Config
 
 tagger = typer.Typer(help="Train and score taggers.", no_args_is_help=True, rich_markup_mode=None)
@@ -42,7 +41,7 @@ def train(
     cascade: Annotated[
         Repeated, typer.Option(metavar="MODEL", help="A tagger whose tags are features. Repeatable.")
     ] = None,
-    preset: Annotated[str, typer.Option(metavar="NAME", help="`paper` is the 2011 networks.")] = "default",
+    preset: Preset = "default",
     config: Config = None,
     settings: Annotated[
         Repeated,
@@ -119,16 +118,6 @@ def score(
     files = files or ["-"]
     require(len(files) <= 2, "FILE", files, "give one file, or two files of roles")
     _show(score_file(files[0]) if len(files) == 1 else score_role_files(*files), as_json)
-
-
-@tagger.command()
-def gazetteer(model: Annotated[str, typer.Argument(metavar="MODEL", help="An NER model.")]) -> None:
-    """Print the named entities that a model finds in the text on stdin, as rows for --gazetteer."""
-    from ...tagging.files.lines import read_lines
-    from ...tagging.mining import mine_names
-
-    lines = (line for batch in read_lines(sys.stdin.buffer) for _, line in batch)
-    sys.stdout.buffer.writelines(f"{label} {name}\n".encode() for label, name in mine_names(model, lines))
 
 
 def _show(result: dict[str, Any], as_json: bool) -> None:

@@ -10,8 +10,8 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from ...infra.errors import InputError
+from ..features.arabic_spelling import CONJUNCTIONS, FUTURE, PREPOSITIONS, PRONOUNS, fold, key, letters
 from ..sentence import Sentence
-from .spelling import CONJUNCTIONS, FUTURE, PREPOSITIONS, PRONOUNS, fold, key, letters
 
 MORPHOLOGY = ("Gender", "Number", "Person", "Definite", "Aspect")
 DEPTH = 3

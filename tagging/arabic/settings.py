@@ -1,10 +1,10 @@
 """What `wordbreed arabic train` and `wordbreed arabic analyser` can be told."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Literal
 
 from ...infra.errors import require
-from ..settings import TaggerSettings
+from ..settings import TaggerSettings, preset
 
 WORD = "word"
 """The group of features that every classifier has."""
@@ -14,21 +14,6 @@ SYNTACTIC = ("heads", "first_label", "higher_labels", "projected_syntax")
 EXTENDED = (*BASE, *PROJECTED, *SYNTACTIC)
 SETS = {"base": BASE, "no_syntax": (*BASE, *PROJECTED), "extended": EXTENDED}
 NEED_ANALYSIS = ("pos", "chunk", "morphology", *SYNTACTIC)
-NETWORK = TaggerSettings(
-    features=("shape", "prefix2", "suffix1", "suffix2", "suffix3"),
-    feature_width=8,
-    compose=False,
-    mix=96,
-    window=5,
-    hidden=128,
-    recurrent=0,
-    word_dropout=0.2,
-    epochs=12,
-    batch=768,
-    rate=4e-3,
-    table_rate=3e-3,
-)
-ACCURATE = replace(NETWORK, feature_width=12, compose=True, mix=128, window=3, recurrent=64, ensemble=3)
 
 
 def groups_in(features: tuple[str, ...]) -> list[str]:
@@ -41,17 +26,14 @@ def _check_features(setting: str, features: tuple[str, ...]) -> None:
 
 
 def _check_network(network: TaggerSettings) -> None:
-    for name in ("columns", "clusters"):
-        require(
-            not (value := getattr(network, name)), f"network.{name}", value, "Arabic models do not use it"
-        )
+    require(not network.columns, "network.columns", network.columns, "Arabic models do not use it")
 
 
 @dataclass(frozen=True)
 class ArabicSettings:
     system: Literal["best", "network", "classifiers", "frequency"] = "best"
     """`classifiers` is the paper's system and `frequency` its baseline. `best`: with vectors, the network."""
-    features: tuple[str, ...] = ("extended",)
+    features: tuple[str, ...] = ("no_syntax",)
     """The groups that the classifiers choose from, or the sets `base`, `no_syntax` and `extended`."""
     learner: Literal["best", "svm", "crf"] = "best"
     """What each class's classifier is. `best` tries both on dev."""
@@ -61,7 +43,7 @@ class ArabicSettings:
     """Without a dev file, the share of train on which classifiers are chosen. They then learn from all."""
     network_features: tuple[str, ...] = ("gazetteers", "capitals", "projected_names")
     """The groups that the network sees beside vectors and spelling. Any that need an analysis are slow."""
-    network: TaggerSettings = field(default=NETWORK)
+    network: TaggerSettings = field(default=preset("default", ["ner"]))
 
     def __post_init__(self) -> None:
         _check_features("features", self.features)
@@ -70,7 +52,11 @@ class ArabicSettings:
         require(0.01 <= self.dev_share <= 0.9, "dev_share", self.dev_share, "use 0.01 to 0.9")
 
 
-PRESETS = {"default": ArabicSettings(), "accurate": ArabicSettings(network=ACCURATE)}
+def arabic_preset(name: str = "default") -> ArabicSettings:
+    """The network has the general tagger's preset. `paper` is Benajiba et al.'s classifiers."""
+    if name == "paper":
+        return ArabicSettings(system="classifiers", features=("extended",))
+    return ArabicSettings(network=preset(name, ["ner"]))
 
 
 @dataclass(frozen=True)

@@ -43,6 +43,10 @@ class Encoder:
     def rows(self) -> int:
         return sum(len(vocabulary) + 1 for vocabulary in self.vocabularies)
 
+    @property
+    def supplied_columns(self) -> set[str]:
+        return set(self.columns) - set(self.vectors.COLUMNS if self.vectors else ())
+
     def fit(self, batch: SentenceBatch) -> None:
         found = list(self._codes(batch))
         self.vocabularies, first = [], len(found)
@@ -74,8 +78,9 @@ class Encoder:
         if self.gazetteer is not None:
             for codes in find_names(self.gazetteer, batch, keys):
                 yield codes, None
+        own = self.vectors.columns(batch.keys(self.normaliser)) if self.vectors else {}
         for name in self.columns:
-            tags, places = batch.column(name)
+            tags, places = (own[name], batch.word_of_token) if name in own else batch.column(name)
             yield Strings.of(tags).whole, places
 
 

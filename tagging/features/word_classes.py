@@ -1,4 +1,4 @@
-"""Features that put words in classes: Brown clusters, clusters of vectors, and a corpus's letter case."""
+"""Features that put words in classes: Brown clusters, and a corpus's letter case."""
 
 from dataclasses import dataclass
 
@@ -7,14 +7,12 @@ import numpy as np
 from ...data.text.normaliser import Normaliser
 from ...infra.errors import InputError
 from ...infra.storage.user_files import Location, parent_and_name, text_lines
-from ...vectors.arrays import unit, unpack
-from ...vectors.search import nearest
+from ...vectors.arrays import unpack
 from ...vectors.table import Vectors
 from .batch import distinct
 from .codes import CodeTable, Strings
 
 PATH_LENGTHS = (4, 6, 10, 20)
-WORDS_CLUSTERED, SWEEPS = 30_000, 15
 
 
 @dataclass(frozen=True)
@@ -50,18 +48,6 @@ def read_brown_clusters(path: Location) -> WordClasses:
         f"cluster{length}": distinct(bits[:length] for _, bits, _ in rows)[1] for length in PATH_LENGTHS
     }
     return WordClasses([word for _, _, word in rows], classes)
-
-
-def cluster_vectors(vectors: Vectors, count: int) -> WordClasses:
-    """Cluster the vectors at three grains, by spherical k-means on the commonest words."""
-    words, classes = unit(vectors.table[:WORDS_CLUSTERED]), {}
-    for size in sorted({max(min(count, len(words)) // share, 1) for share in (1, 4, 16)}):
-        centres, ones = words[np.linspace(0, len(words) - 1, size, dtype=int)], np.ones(size, np.float32)
-        for _ in range(SWEEPS):
-            np.add.at(centres, nearest(centres, ones, words, 1)[0][:, 0], words)
-            centres = unit(centres)
-        classes[f"cluster{size}"] = nearest(centres, ones, vectors.table, 1)[0][:, 0]
-    return WordClasses(vectors.words, classes)
 
 
 def corpus_casing(vectors: Vectors) -> WordClasses | None:

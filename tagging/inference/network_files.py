@@ -6,6 +6,7 @@ from weakref import WeakValueDictionary
 from ...data.text.normaliser import Normaliser
 from ...infra.records import Record
 from ...vectors.formats.native_format import read_native, write_native
+from ..features.arabic_stems import StemVectors
 from ..features.codes import CodeTable
 from ..features.encoder import Encoder
 from ..features.word_vectors import ByteVectors
@@ -27,6 +28,9 @@ def write(tagger: NetworkTagger, files: ModelFiles) -> Record:
     arrays = {
         f"{name}.{part}": array for name, table in tables.items() for part, array in vars(table).items()
     }
+    stems = None
+    if isinstance(vectors, StemVectors):
+        stems, vectors = _write_stems(vectors, files), vectors.own
     heads = []
     for task, head in tagger.heads.items():
         assert isinstance(head.scorer, Graph)
@@ -40,8 +44,8 @@ def write(tagger: NetworkTagger, files: ModelFiles) -> Record:
         )
     return {
         "normaliser": encoder.normaliser.to_record(),
-        "vectors": vectors
-        and files.write("vectors", ".safetensors", lambda path: write_native(path, vectors)),
+        "vectors": vectors and _write_vectors(vectors, files),
+        "stems": stems,
         "features": {
             "spelling": encoder.spelling,
             "classes": list(encoder.classes),
@@ -63,9 +67,13 @@ def read(record: Record, files: ModelFiles) -> NetworkTagger:
     def table(name: str) -> CodeTable:
         return CodeTable(arrays[f"{name}.codes"], arrays[f"{name}.values"])
 
+    vectors = record["vectors"] and _shared_vectors(record["vectors"], files)
+    if stems := record.get("stems"):
+        others = [_shared_vectors(name, files) for name in stems["others"]]
+        vectors = StemVectors.joining(vectors, others, **files.arrays(stems["stems"]))
     encoder = Encoder(
         Normaliser.from_record(record["normaliser"]),
-        record["vectors"] and _shared_vectors(record["vectors"], files),
+        vectors,
         features["spelling"],
         {name: table(f"class.{name}") for name in features["classes"]},
         table("gazetteer") if "gazetteer.codes" in arrays else None,
@@ -86,6 +94,16 @@ def read(record: Record, files: ModelFiles) -> NetworkTagger:
         record["finder"] and files.tagger(record["finder"]),
         record["training"],
     )
+
+
+def _write_stems(vectors: StemVectors, files: ModelFiles) -> Record:
+    arrays = {"readings": vectors.readings, "stem_numbers": vectors.stem_numbers}
+    others = [_write_vectors(each, files) for each in vectors.others]
+    return {"others": others, "stems": files.write_arrays("stems", arrays)}
+
+
+def _write_vectors(vectors: ByteVectors, files: ModelFiles) -> str:
+    return files.write("vectors", ".safetensors", lambda path: write_native(path, vectors))
 
 
 def _shared_vectors(name: str, files: ModelFiles) -> ByteVectors:

@@ -11,6 +11,7 @@ import numpy as np
 from ...data.text.normaliser import Normaliser
 from ...infra.errors import InputError
 from ...infra.records import Record
+from ..batching import in_batches
 from ..features.batch import SentenceBatch
 from ..features.encoder import Encoded, Encoder
 from ..schemes import iobes, spans_of
@@ -107,7 +108,7 @@ class NetworkTagger:
 
     @property
     def needs(self) -> list[str]:
-        own = set(self.encoder.columns) - {task for each in self.cascade for task in each.tasks}
+        own = self.encoder.supplied_columns - {task for each in self.cascade for task in each.tasks}
         return sorted(own.union(*(each.needs for each in self.cascade)))
 
     @property
@@ -153,14 +154,8 @@ def annotate_in_batches(
     taggers: Sequence[Tagger], sentences: Iterable[S], batch_words: int = BATCH_WORDS
 ) -> Iterator[list[S]]:
     """Run the taggers in turn on about `batch_words` at a time, and yield each batch as it is done."""
-    waiting, words = [], 0
-    for sentence in sentences:
-        waiting.append(sentence)
-        if (words := words + len(sentence.words) + 1) >= batch_words:
-            yield _annotated(taggers, waiting)
-            waiting, words = [], 0
-    if waiting:
-        yield _annotated(taggers, waiting)
+    for batch in in_batches(sentences, lambda each: len(each.words) + 1, batch_words):
+        yield _annotated(taggers, batch)
 
 
 def _annotated(taggers: Sequence[Tagger], sentences: list[S]) -> list[S]:

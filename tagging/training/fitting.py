@@ -4,7 +4,7 @@ Dev is split off if need be, a cascade tags everything, the encoder learns its v
 the ensemble is trained, and their average is exported. A role tagger also gets a finder of predicates.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from itertools import islice
@@ -15,11 +15,13 @@ import torch
 from ...data.text.normaliser import Normaliser
 from ...infra.errors import InputError, require
 from ...infra.messages import say
+from ...infra.storage.store import Store
 from ...vectors.table import Vectors
+from ..features.arabic_stems import StemVectors, is_arabic
 from ..features.batch import SentenceBatch
 from ..features.encoder import Encoder, normaliser_for
 from ..features.gazetteer import Name, index_names
-from ..features.word_classes import WordClasses, cluster_vectors, corpus_casing
+from ..features.word_classes import WordClasses, corpus_casing
 from ..features.word_vectors import ByteVectors
 from ..inference.passages import Inputs, Layout
 from ..inference.tagger import Head, NetworkTagger, cascaded
@@ -29,9 +31,10 @@ from ..scoring.metrics import score
 from ..sentence import PREDICATES, ROLES, Frame, Sentence
 from ..settings import SPELLING, TaggerSettings
 from ..splitting import in_runs, split_dev
+from .checkpoints import Checkpoint
 from .examples import Examples
 from .export import export
-from .loop import half_precision, tensors, train_network
+from .loop import Training, half_precision, seeded, tensors
 from .network import TaggingNetwork
 
 Data = Mapping[str, Sequence[Sentence]]
@@ -53,10 +56,12 @@ def fit(
     dev: Data | None,
     settings: TaggerSettings,
     resources: Resources | None = None,
-    *,
-    quiet: bool = False,
+    folder: Store | None = None,
 ) -> NetworkTagger:
-    """Train a tagger for all the tasks of `train`. A task with no `dev` has some of its own held out."""
+    """Train a tagger for all the tasks of `train`. A task with no `dev` has some of its own held out.
+
+    With the model's `folder`, checkpoints are kept there, and a training that was killed goes on from them.
+    """
     resources = resources or Resources()
     require(
         settings.device != "cuda" or torch.cuda.is_available(), "device", "cuda", "this machine has no GPU"
@@ -68,11 +73,11 @@ def fit(
     require(
         not set(train) & set(encoder.columns), "--cascade", list(train), "a task cannot be its own feature"
     )
-    tagger = _fit(splits, encoder, settings, resources.cascade, quiet)
+    tagger = _fit(splits, encoder, settings, resources.cascade, folder)
     if ROLES in splits:
         marked = ([_marked(each) for each in part] for part in splits[ROLES])
         finding = replace(settings, epochs=-(-settings.epochs // 2), **FINDER)  # type: ignore[arg-type]
-        tagger.finder = _fit({PREDICATES: [*marked]}, replace(encoder, columns=[]), finding, (), quiet)
+        tagger.finder = _fit({PREDICATES: [*marked]}, replace(encoder, columns=[]), finding, (), folder)
     return tagger
 
 
@@ -98,20 +103,22 @@ def _marked(sentence: Sentence) -> Sentence:
 
 def _encoder(settings: TaggerSettings, resources: Resources, normaliser: Normaliser) -> Encoder:
     vectors, classes = resources.vectors, [resources.clusters]
+    if vectors and "stems" in settings.features and is_arabic(normaliser):
+        vectors = StemVectors.of(vectors, settings.compose)
+        normaliser = vectors.normaliser or normaliser
     if vectors and "casing" in settings.features:
         classes.append(corpus_casing(vectors))
-    if settings.clusters:
-        require(vectors is not None, "clusters", settings.clusters, "give --vectors to cluster")
-        vectors, classes = None, [*classes, vectors and cluster_vectors(vectors, settings.clusters)]
+    table = ByteVectors.of(vectors, settings.compose) if vectors else None
+    cascaded_tasks = (task for each in resources.cascade for task in each.tasks if task != ROLES)
     # Tuning the vectors needs the word's id, which comes first.
     wanted = {*settings.features, *["word"] * (settings.vectors == "tuned" or not vectors)}
     return Encoder(
         normaliser,
-        ByteVectors.of(vectors, settings.compose) if vectors else None,
+        table,
         sorted((name for name in SPELLING if name in wanted), key=lambda name: name != "word"),
-        {name: table for each in classes if each for name, table in each.tables(normaliser).items()},
+        {name: codes for each in classes if each for name, codes in each.tables(normaliser).items()},
         index_names(resources.gazetteer, normaliser) if resources.gazetteer else None,
-        [*settings.columns, *(task for each in resources.cascade for task in each.tasks if task != ROLES)],
+        [*settings.columns, *cascaded_tasks, *(table.COLUMNS if table else ())],
     )
 
 
@@ -120,7 +127,7 @@ def _fit(
     encoder: Encoder,
     settings: TaggerSettings,
     cascade: Sequence[NetworkTagger],
-    quiet: bool,
+    folder: Store | None,
 ) -> NetworkTagger:
     batches = {
         task: [cascaded(cascade, SentenceBatch(part)) for part in parts] for task, parts in splits.items()
@@ -138,24 +145,22 @@ def _fit(
             )
             for index, (each, dev) in enumerate(zip(tasks, devs, strict=True))
         }
-        if not quiet:
-            found = ", ".join(f"{task} {value:.2f}" for task, value in scores.items())
-            say(
-                f"Epoch {epoch} of {settings.epochs}, on dev: {found}",
-                event="epoch",
-                epoch=epoch,
-                scores=scores,
-            )
+        found = ", ".join(f"{task} {value:.2f}" for task, value in scores.items())
+        say(f"Epoch {epoch} of {settings.epochs}, on dev: {found}", event="epoch", epoch=epoch, scores=scores)
         return sum(scores.values())
 
     networks = []
     for member in range(settings.ensemble):
-        random = np.random.default_rng([settings.seed, member])
+        if settings.ensemble > 1:
+            say(f"Network {member + 1} of {settings.ensemble}")
         with torch.random.fork_rng([device] * (device.type == "cuda")):
-            torch.manual_seed(int(random.integers(2**62)))
-            network = TaggingNetwork(encoder, settings, tasks).to(device)
-            networks.append(train_network(network, tasks, layout, settings, random, judge))
-    heads = {}
+            seeded(settings.seed, member)
+            network = TaggingNetwork(encoder, settings, tasks)
+            checkpoint = folder and Checkpoint.of(folder, _decisive(network, settings, batches, tasks, devs))
+            networks.append(
+                Training(network.to(device), tasks, layout, settings).run(member, judge, checkpoint)
+            )
+    heads, random = {}, np.random.default_rng(settings.seed)
     for index, each in enumerate(tasks):
         samples = [step.inputs for step in islice(each.endless(layout, random), SAMPLE_BATCHES)]
         heads[each.task] = Head(
@@ -176,6 +181,21 @@ class _Dev:
         found = [Sentence(each.words, frames=[Frame(at, []) for at, _ in each.frames or ()]) for each in gold]
         head.annotate(self.task, self.layout, self.gold.with_sentences(found), self.encoded)
         return float(score(self.task, gold, found)["score"])
+
+
+def _decisive(
+    network: TaggingNetwork,
+    settings: TaggerSettings,
+    batches: Mapping[str, list[SentenceBatch]],
+    tasks: Sequence[Examples],
+    devs: Sequence[_Dev],
+) -> Iterator[object]:
+    """Everything that the trained weights depend on. The first weights tell an ensemble's members apart."""
+    yield settings, list(batches), network.words.look_up.scale
+    yield from (weight.numpy() for weight in network.state_dict().values())
+    yield from (each for parts in batches.values() for part in parts for each in part.sentences)
+    for train, dev in zip(tasks, devs, strict=True):
+        yield from (*train.encoded, *dev.encoded)
 
 
 @torch.no_grad()

@@ -34,7 +34,11 @@ class Dropout(nn.Module):
 
     def __init__(self, share: float) -> None:
         super().__init__()
-        self.share, self.mask = share, torch.zeros(0)
+        self.share = share
+        self.forget_mask()
+
+    def forget_mask(self) -> None:
+        self.mask = torch.zeros(0)
 
     def forward(self, rows: Tensor) -> Tensor:
         if not (self.training and self.share):

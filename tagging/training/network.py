@@ -58,26 +58,24 @@ class WordLayers(nn.Module):
         self.mix = Linear(self.look_up.width, settings.mix) if settings.mix else None
         narrow = settings.mix or self.look_up.width
         self.padding = nn.Parameter(torch.zeros(1, narrow))
-        self.width = settings.hidden or narrow * settings.window
-        self.window = Linear(narrow * settings.window, self.width) if settings.hidden else None
+        self.width = settings.hidden
+        self.window = Linear(narrow * settings.window, self.width)
         sizes = [narrow] + [self.width] * settings.layers if settings.recurrent else []
         self.lstms = nn.ModuleList(BothWays(size, settings.recurrent) for size in sizes)
         self.joins = nn.ModuleList(Linear(2 * settings.recurrent, self.width) for _ in sizes)
-        self.linear = not settings.hidden
 
     def forward(self, batch: InputTensors) -> Tensor:
         """The words' part of the convolution, before HardTanh. An LSTM adds what lies beyond the window."""
         words: Tensor = self.dropout(self.look_up(batch))
         if self.mix:
             words = hardtanh(self.mix(words))
-        rows, windows = torch.cat([words, self.padding.to(words.dtype)], 0), batch["windows"]
-        rows = self.window(rows, windows) if self.window else gather(rows, windows).flatten(1)
+        rows: Tensor = self.window(torch.cat([words, self.padding.to(words.dtype)], 0), batch["windows"])
         for depth, (lstm, join) in enumerate(zip(self.lstms, self.joins, strict=True)):
             rows = rows + join(lstm(self.activate(rows) if depth else words, batch["grid"], batch["cells"]))
         return rows
 
     def activate(self, rows: Tensor) -> Tensor:
-        dropped: Tensor = self.dropout(rows if self.linear else hardtanh(rows))
+        dropped: Tensor = self.dropout(hardtanh(rows))
         return dropped
 
 

@@ -132,9 +132,7 @@ class Features:
 
 def _ngrams(stem: str) -> str:
     edges = (f"<{stem[:size]} {stem[-size:]}>" for size in NGRAM_SIZES)
-    inner = (
-        stem[start : start + NGRAM_SIZES[-1]] for start in range(1, min(len(stem), 20) - NGRAM_SIZES[-1])
-    )
+    inner = (stem[at : at + size] for size in NGRAM_SIZES for at in range(1, min(len(stem), 20) - size))
     return " ".join([*edges, *inner])
 
 

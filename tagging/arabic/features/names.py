@@ -10,10 +10,10 @@ import numpy as np
 from ....data.tables import read_table
 from ....infra.errors import InputError
 from ....infra.storage.user_files import Location
+from ...features.arabic_spelling import ARABIC_LETTER, CLITIC_LETTERS, NORMALISER, fold, fold_key, readings
 from ...features.batch import SentenceBatch
 from ...features.codes import Codes, CodeTable, Indices, Strings
 from ...features.gazetteer import Name, find_names, index_names
-from ..spelling import ARABIC_LETTER, CLITIC_LETTERS, NORMALISER, fold, fold_key, readings
 
 
 def index_arabic_names(names: Iterable[Name]) -> CodeTable:

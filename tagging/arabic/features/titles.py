@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from ..spelling import ARABIC_LETTER, ARTICLE, fold, tokens
+from ...features.arabic_spelling import ARABIC_LETTER, ARTICLE, fold, tokens
 
 CUES = {
     "PER": """

@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ....infra.errors import SettingsError, WordbreedError
-from ..spelling import ARTICLE, fold, stems_in
+from ...features.arabic_spelling import ARTICLE, fold, stems_in
 from .parallel import Links, SentencePair, read_links
 
 PROGRAM = "eflomal-align"

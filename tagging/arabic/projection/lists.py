@@ -15,9 +15,9 @@ from typing import Self
 from ....infra.errors import InputError
 from ....infra.records import Record, RecordFormat, decode
 from ....infra.storage.user_files import Location, parent_and_name, reading
+from ...features.arabic_spelling import fold, stems_in
 from ...sentence import Sentence, Span
 from ..segments import HEADS, LABELS, NOTHING
-from ..spelling import fold, stems_in
 from .parallel import SentencePair
 
 FORMAT, VERSION = "wordbreed-arabic-lists", 1

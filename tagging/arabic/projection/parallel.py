@@ -11,9 +11,9 @@ from xml.etree import ElementTree
 
 from ....infra.errors import InputError
 from ....infra.storage.user_files import Location, parent_and_name, reading, text_lines
+from ...features.arabic_spelling import ARABIC_LETTER, tokens
 from ...files.labelled import read_sentences
 from ...sentence import Sentence
-from ..spelling import ARABIC_LETTER, tokens
 
 Links = list[tuple[int, int]]
 """The places of an English word and of an Arabic word that translates it."""

@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 
 from ....infra.errors import require
 from ....infra.messages import say
+from ...features.arabic_spelling import ARABIC_LETTER
 from ...inference.tagger import Tagger, annotate_in_batches
 from ...schemes import spans_of
 from ...sentence import Span
 from ..segments import is_analysed
-from ..spelling import ARABIC_LETTER
 from .alignment import align
 from .lists import Lists, collect
 from .parallel import Links, SentencePair

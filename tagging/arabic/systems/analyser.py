@@ -12,13 +12,14 @@ from zlib import crc32
 
 from ....data.text.normaliser import Normaliser
 from ....infra.records import Record
+from ....infra.storage.store import Store
 from ....vectors.table import Vectors
+from ...features.arabic_spelling import SPLITTER, fold, key, letters, stored_splitter
 from ...inference.model_files import ModelFiles
 from ...sentence import Sentence
 from ..features.groups import Features
 from ..segments import COLUMNS, NOTHING, Segment, describe, stem_among
 from ..settings import AnalyserSettings
-from ..spelling import SPLITTER, fold, key, letters, stored_splitter
 from ..treebanks.cuts import WHOLE, apply_cut, cut_of
 from ..treebanks.dependencies import add_syntax
 from ..treebanks.parser import Parser, train_parser
@@ -62,7 +63,9 @@ class Analyser:
         return segments
 
 
-def fit_analyser(trees: Sequence[Tree], tables: Sequence[Vectors], settings: AnalyserSettings) -> Analyser:
+def fit_analyser(
+    trees: Sequence[Tree], tables: Sequence[Vectors], settings: AnalyserSettings, folder: Store
+) -> Analyser:
     """Train an analyser, and score it on held-out sentences. Those with no morphology or heads help too."""
     sentences = list(map(_sentence, trees))
     for task, plain in (("cut", WHOLE), ("morphology", NOTHING)):
@@ -76,7 +79,7 @@ def fit_analyser(trees: Sequence[Tree], tables: Sequence[Vectors], settings: Ana
             if set(tags) != {NOTHING}:
                 parts[is_held][task].append(sentence)
     dev = {task: parts[1][task] for task in parts[0] if parts[1][task]}
-    network = fit_network(parts[0], dev, settings.network, tables, Features(), ())
+    network = fit_network(parts[0], dev, settings.network, tables, Features(), (), folder)
     analyser = Analyser(network, *_commonest(trees), None, {"dev": network.training["dev"]})
     parsed: list[list[list[Segment]]] = [[], []]
     for tree, is_held in zip(trees, held, strict=True):

@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 from ....data.text.normaliser import Normaliser
 from ....infra.errors import SettingsError
 from ....infra.records import Record
+from ...features.arabic_spelling import SPLITTER, stored_splitter
 from ...features.codes import CodeTable
 from ...inference.model_files import ModelFiles
 from ...inference.tagger import Tagger
@@ -14,7 +15,6 @@ from ...sentence import Sentence
 from ..features.groups import Features
 from ..projection.lists import Lists
 from ..segments import is_analysed
-from ..spelling import SPLITTER, stored_splitter
 
 NER = "ner"
 

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ....infra.records import Record
+from ...features.arabic_spelling import fold, stored_splitter
 from ...inference.model_files import ModelFiles
 from ...schemes import iob2, iobes, spans_of
 from ...sentence import Sentence
-from ..spelling import fold, stored_splitter
 from .base import NER, ArabicTagger
 
 

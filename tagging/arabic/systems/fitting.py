@@ -5,7 +5,9 @@ from dataclasses import asdict, dataclass, field
 
 from ....infra.errors import InputError
 from ....infra.messages import say
+from ....infra.storage.store import Store
 from ....vectors.table import Vectors
+from ...features.arabic_spelling import fold
 from ...features.gazetteer import Name
 from ...schemes import spans_of
 from ...sentence import Sentence
@@ -14,7 +16,6 @@ from ..features.names import index_arabic_names
 from ..projection.lists import Lists
 from ..segments import is_analysed
 from ..settings import NEED_ANALYSIS, ArabicSettings, groups_in
-from ..spelling import fold
 from .analyser import Analyser
 from .base import NER, ArabicTagger, require_analysed
 from .baseline import fit_frequencies
@@ -42,6 +43,7 @@ def fit_arabic(
     dev: Sequence[Sentence] | None,
     settings: ArabicSettings,
     resources: ArabicResources,
+    folder: Store | None = None,
 ) -> ArabicTagger:
     """Train an Arabic NER system. Sentences with no analysis get the analyser's, if the system uses one."""
     if len(train) < 2 or not any(spans_of(each.tags[NER]) for each in train):
@@ -66,7 +68,7 @@ def fit_arabic(
         say(f"Training the {system} with {', '.join(groups) or 'no lists'}.")
         if system == "network":
             parts = {NER: train}, {NER: dev} if dev else None
-            tagger = fit_network(*parts, settings.network, resources.vectors, features, groups)
+            tagger = fit_network(*parts, settings.network, resources.vectors, features, groups, folder)
         else:
             trials = ClassifierTrials(train, dev, features, settings.dev_share)
             tagger = fit_classifiers(trials, groups, settings, with_dev=not dev)

@@ -5,7 +5,7 @@
 
 from collections.abc import Sequence
 
-from ..spelling import ARTICLE, key
+from ...features.arabic_spelling import ARTICLE, key
 
 WHOLE = "|||"
 

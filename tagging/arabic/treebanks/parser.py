@@ -8,8 +8,8 @@ from typing import Any
 from ufal import udpipe
 
 from ....infra.errors import InputError
+from ...features.arabic_spelling import fold
 from ..segments import NOTHING, Segment
-from ..spelling import fold
 
 # Far smaller than UDPipe's defaults, which take hours on a full treebank.
 OPTIONS = {

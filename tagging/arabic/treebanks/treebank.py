@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from ....infra.errors import InputError
 from ....infra.storage.user_files import Location, parent_and_name, text_lines
+from ...features.arabic_spelling import ARTICLE, PRONOUNS, key
 from ...files.cells import Cells
 from ...files.reading import read_cells
 from ..segments import MORPHOLOGY, NOTHING, PROCLITICS, Analysis, Segment
-from ..spelling import ARTICLE, PRONOUNS, key
 from .brackets import read_brackets
 from .dependencies import add_syntax
 

@@ -12,7 +12,7 @@ from wordbreed.infra.errors import InputError
 from wordbreed.tagging.features.batch import SentenceBatch
 from wordbreed.tagging.features.codes import Strings
 from wordbreed.tagging.features.gazetteer import find_names, index_names, read_gazetteer
-from wordbreed.tagging.features.word_classes import cluster_vectors, corpus_casing, read_brown_clusters
+from wordbreed.tagging.features.word_classes import corpus_casing, read_brown_clusters
 from wordbreed.tagging.sentence import Sentence
 from wordbreed.vectors.arrays import pack
 from wordbreed.vectors.table import SurfaceForms
@@ -89,12 +89,6 @@ def test_brown_clusters_share_their_coarse_classes(tmp_path):
     (tmp_path / "paths").write_text("0001 cat 5\ndog 0001\n")
     with pytest.raises(InputError, match="line 2"):
         read_brown_clusters(tmp_path / "paths")
-
-
-def test_close_vectors_fall_in_one_cluster():
-    table = np.repeat(np.eye(3), 4, axis=0) + np.random.default_rng(0).normal(0, 0.05, (12, 3))
-    found = cluster_vectors(wordbreed.Vectors(list("abcdefghijkl"), table), 3).classes["cluster3"]
-    assert found.tolist() == [0] * 4 + [1] * 4 + [2] * 4
 
 
 def test_casing_rises_from_words_never_capitalised_to_those_always_so():

@@ -1,6 +1,7 @@
 """Training and the exported graphs, on an invented language."""
 
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,6 +10,9 @@ from typer.testing import CliRunner
 
 import wordbreed
 from wordbreed import Sentence
+from wordbreed.data.text.ngrams import find_uses
+from wordbreed.data.text.normaliser import Normaliser
+from wordbreed.data.text.settings import TextSettings
 from wordbreed.infra.errors import InputError, SettingsError
 from wordbreed.pipeline.cli import app
 from wordbreed.tagging.features.batch import SentenceBatch
@@ -16,7 +20,11 @@ from wordbreed.tagging.files.labelled import read_sentences
 from wordbreed.tagging.inference.passages import Passages
 from wordbreed.tagging.schemes import iobes, spans_of
 from wordbreed.tagging.sentence import Frame
+from wordbreed.tagging.settings import PRESETS
 from wordbreed.tagging.training import fitting, network
+from wordbreed.vectors.ngrams import Ngrams
+
+STORED = Path(__file__).parents[2] / "stored"
 
 
 def tagged(model, *texts):
@@ -37,6 +45,20 @@ def test_each_task_is_learnt(task, toy_model, toy_files):
 def test_vectors_carry_a_tagger_to_names_that_it_never_saw(toy_model):
     [sentence] = tagged(toy_model("ner"), "Zoe saw the dog in Rome .")
     assert sentence.tags["ner"] == ["S-PER", "O", "O", "O", "O", "S-LOC", "O"]
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+@pytest.mark.parametrize(("file", "words"), [("labelled.txt", "ferry ferries"), ("arabic.txt", "دمشق دمشقي")])
+def test_every_preset_spells_unknown_words_from_trained_ngrams(preset, file, words, tiny, tmp_path):
+    known, new = words.split()
+    keys = find_uses([known + end for end in "xyz"], (2, 5)).keys
+    ngrams = Ngrams(keys, (2, 5), np.tile(np.float32([0.1, -0.1]), (len(keys), 1)))
+    normaliser = Normaliser(TextSettings(language="en" if known.isascii() else "ar"))
+    vectors = wordbreed.Vectors([known, "UNKNOWN"], np.eye(2), normaliser, composer=ngrams)
+    settings = tiny | {"epochs": 1, "ensemble": 1, "recurrent": 0, "batch": 16}
+    wordbreed.train_tagger({"ner": STORED / file}, tmp_path, settings, vectors=vectors, preset=preset)
+    encoded = wordbreed.load_tagger(tmp_path).encoder.encode(SentenceBatch([Sentence([known, new])]))
+    np.testing.assert_allclose(encoded.vectors[:, :2], 127 * vectors.vectors([known, new]), atol=1)
 
 
 def test_predicates_are_found_unless_given(toy_model):
@@ -74,10 +96,9 @@ def test_any_words_get_a_valid_sequence_whatever_their_company(toy_model):
 @pytest.mark.parametrize(
     ("task", "preset", "changes"),
     [
-        ("ner", "paper", {"loss": "word"}),
-        ("ner", "paper", {"hidden": 0, "clusters": 8}),
+        ("ner", "paper", {"loss": "word", "optimiser": "adaptive"}),
         ("ner", "default", {"layers": 1, "recurrent": 8, "ensemble": 2, "vectors": "tuned", "compose": True}),
-        ("srl", "paper", {"mix": 0, "role_hidden": 24}),
+        ("srl", "paper", {"mix": 0, "role_hidden": 24, "optimiser": "adaptive"}),
         ("srl", "default", {"recurrent": 8, "role_hidden": 16, "role_layers": 2}),
     ],
 )

@@ -9,9 +9,13 @@ from scipy import sparse
 from typer.testing import CliRunner
 
 import wordbreed
+from wordbreed.data.text.normaliser import Normaliser
+from wordbreed.data.text.settings import TextSettings
 from wordbreed.infra.errors import InputError, SettingsError
 from wordbreed.pipeline.cli import app
 from wordbreed.tagging.arabic.systems import learners
+from wordbreed.tagging.features.batch import SentenceBatch
+from wordbreed.tagging.sentence import Sentence
 
 TEXT = "زار ليلى حداد السوق بمسقط.\n"
 
@@ -81,7 +85,17 @@ def test_extended_uses_every_group_and_carries_its_analyser(toy, analyser, tmp_p
         "--gazetteer",
         f"LOC={toy / 'places'}",
     ]
-    command("arabic", "train", "--train", toy / "train", *resources, "--out", tmp_path / "model")
+    command(
+        "arabic",
+        "train",
+        "--train",
+        toy / "train",
+        *resources,
+        "--preset",
+        "paper",
+        "--out",
+        tmp_path / "model",
+    )
     report = wordbreed.load_tagger(tmp_path / "model").training["classes"]["LOC"]
     assert len(report["effects"]) == 13 and set(report["f1"]) == {"svm", "crf"}
     found = command("tag", tmp_path / "model", text="\n" + TEXT.replace("مسقط", "تونس"))
@@ -111,6 +125,16 @@ print([(at[start][0], at[stop - 1][1]) for start, stop, _ in sentence.spans("ner
 assert not {{"torch", "sklearn", "pycrfsuite", "ufal"}} & set(sys.modules)"""
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True)
     assert done.stdout == "[(4, 13), (20, 25)]\n"
+
+
+def test_the_general_tagger_reads_arabic_stems_too(toy, small, tmp_path):
+    vectors = wordbreed.load(toy / "vectors.txt")
+    vectors.normaliser = Normaliser(TextSettings(language="ar"))
+    wordbreed.train_tagger({"ner": toy / "train"}, tmp_path, small["network"], vectors=vectors)
+    tagger = wordbreed.load_tagger(tmp_path)
+    assert next(wordbreed.tag(tagger, TEXT)).spans("ner") == [(1, 3, "PERS"), (4, 5, "LOC")]
+    place, with_clitic = tagger.encoder.encode(SentenceBatch([Sentence(["مسقط", "بمسقط"])])).vectors
+    assert np.array_equal(place[8:16], with_clitic[8:16]) and not np.array_equal(place[:8], with_clitic[:8])
 
 
 def test_names_come_from_a_runs_titles(tmp_path):

@@ -4,9 +4,9 @@ import pytest
 
 from wordbreed.infra.errors import InputError
 from wordbreed.tagging.arabic.segments import attach, stem_among
-from wordbreed.tagging.arabic.spelling import key
 from wordbreed.tagging.arabic.treebanks.cuts import apply_cut, cut_of
 from wordbreed.tagging.arabic.treebanks.treebank import read_analyses, read_treebank
+from wordbreed.tagging.features.arabic_spelling import key
 from wordbreed.tagging.sentence import Sentence
 
 WORDS = ["وسافر", "رئيس", "الوزراء", "للقاهرة", "بطائرته", "."]

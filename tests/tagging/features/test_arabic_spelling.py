@@ -1,6 +1,13 @@
 import random
 
-from wordbreed.tagging.arabic.spelling import NORMALISER, fold, key, likeliest_reading, readings, respelled
+from wordbreed.tagging.features.arabic_spelling import (
+    NORMALISER,
+    fold,
+    key,
+    likeliest_reading,
+    readings,
+    respelled,
+)
 
 
 def test_frequency_decides_between_readings():

@@ -5,6 +5,7 @@ stem's other forms are. A name takes a preposition, but seldom the article, a pl
 All this is worked out in advance for the dictionary, so tagging spends Python only on words outside it.
 """
 
+import re
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import chain, repeat
@@ -12,14 +13,17 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from ....data.text.normaliser import SPECIALS
-from ....data.text.pieces import WORD_START
-from ....vectors.arrays import Rows, Table
-from ....vectors.table import Vectors
-from ...features.batch import distinct
-from ...features.word_vectors import ByteVectors
-from ..spelling import ARTICLE, CLITIC_CLUSTERS, NORMALISER, likeliest_reading, respelled
+from ...data.text.normaliser import SPECIALS, Normaliser
+from ...data.text.pieces import WORD_START
+from ...vectors.arrays import Rows, Table
+from ...vectors.ngrams import Ngrams
+from ...vectors.table import Vectors
+from .arabic_spelling import ARTICLE, CLITIC_CLUSTERS, NORMALISER, SPLITTER, likeliest_reading, respelled
+from .batch import distinct
+from .word_vectors import ByteVectors
 
+# With these blanked, a native word shows its pattern; a foreign one has none.
+STRONG_CONSONANT = re.compile("(?![اويةمتنء])[\u0621-\u064a]")
 SAMPLE = WORDS_AT_ONCE = 20_000
 SPELLING, STEM, PROCLITICS = range(3)
 FORMS = 15
@@ -31,9 +35,10 @@ class Stems(NamedTuple):
     stems: list[str]
 
 
-class WordInputs(ByteVectors):
+class StemVectors(ByteVectors):
     """The first table is this object's own, and its order tells how common a word is."""
 
+    COLUMNS = ("input.proclitics", "input.stem_start", "input.stem_pattern")
     others: Sequence[ByteVectors]
     readings: np.ndarray  # `Stems.rows` for each row
     stem_numbers: np.ndarray  # for each row that is a stem
@@ -44,6 +49,10 @@ class WordInputs(ByteVectors):
         inputs = cls(first.words, first.table, first.normaliser, None, first.composer)
         vars(inputs).update(arrays, others=others)
         return inputs
+
+    @classmethod
+    def of(cls, vectors: Vectors, compose: bool) -> Self:
+        return vectors if isinstance(vectors, cls) else cls.from_tables([vectors], compose)
 
     @classmethod
     def from_tables(cls, tables: Sequence[Vectors], compose: bool) -> Self:
@@ -63,6 +72,12 @@ class WordInputs(ByteVectors):
     @property
     def dimensions(self) -> int:
         return int(2 * self.table.shape[1] + self.stem_numbers.shape[1])
+
+    def columns(self, keys: list[str]) -> dict[str, list[str]]:
+        rows, stems = self.stems_of(keys)
+        proclitics = [CLITIC_CLUSTERS[row] for row in rows[:, PROCLITICS].tolist()]
+        patterns = STRONG_CONSONANT.sub("-", "\n".join(stems)).split("\n")
+        return dict(zip(self.COLUMNS, (proclitics, [stem[:3] for stem in stems], patterns), strict=True))
 
     def stems_of(self, keys: list[str]) -> Stems:
         if (latest := self._latest) and latest[0] is keys:
@@ -119,6 +134,10 @@ class WordInputs(ByteVectors):
         return min(float(self.table[:SAMPLE].std()) / 3, 127 / (1 + np.log(len(self))))
 
 
+def is_arabic(normaliser: Normaliser) -> bool:
+    return normaliser.settings.language == "arabic" or normaliser.rules.language == "ar"
+
+
 def _forms(stem: str) -> tuple[str, ...]:
     bare = stem.removeprefix(ARTICLE)
     owned, root = bare[:-1] + "ت" if bare.endswith("ة") else bare, bare.rstrip("ةا")
@@ -139,5 +158,8 @@ def _by_key(vectors: Vectors) -> Vectors:
         for row, word in enumerate(vectors.words)
         if word.startswith(start) and word not in (start, *SPECIALS)
     ]
-    keys, places = distinct(NORMALISER.keys([vectors.words[row].removeprefix(start) for row in rows]))
-    return Vectors(keys, vectors.table[np.array(rows)[np.unique(places, return_index=True)[1]]], NORMALISER)
+    keys, places = distinct(SPLITTER.keys([vectors.words[row].removeprefix(start) for row in rows]))
+    table = vectors.table[np.array(rows)[np.unique(places, return_index=True)[1]]]
+    return Vectors(
+        keys, table, SPLITTER, composer=vectors.composer if isinstance(vectors.composer, Ngrams) else None
+    )
