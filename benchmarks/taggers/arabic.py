@@ -20,11 +20,11 @@ from benchmarks.common import cached, print_table
 from benchmarks.peers.arabic_crf import PARAMETERS, PlainCrf, train_crf
 from benchmarks.taggers import arabic_resources as resources
 from wordbreed.tagging.arabic.projection.lists import Lists
-from wordbreed.tagging.arabic.settings import EXTENDED, PRESETS, SETS
-from wordbreed.tagging.features.arabic_spelling import fold, key
+from wordbreed.tagging.arabic.settings import EXTENDED, SETS, arabic_preset
 from wordbreed.tagging.arabic.systems.base import NER
 from wordbreed.tagging.arabic.systems.fitting import ArabicResources, fit_arabic
 from wordbreed.tagging.arabic.systems.selection import ClassifierTrials, fit_classifiers
+from wordbreed.tagging.features.arabic_spelling import fold, key
 from wordbreed.tagging.features.gazetteer import read_gazetteer
 from wordbreed.tagging.files.labelled import read_sentences
 from wordbreed.tagging.model_folder import save_tagger
@@ -32,9 +32,9 @@ from wordbreed.tagging.schemes import spans_of
 from wordbreed.tagging.sentence import Sentence
 
 TESTS = {"anercorp": ("test", "test-camel"), "aqmar": ("test",)}
-DEFAULT = PRESETS["default"]
+DEFAULT = arabic_preset()
 FIXED = replace(DEFAULT, select=False, learner="svm")
-NETWORKS = {"Network, default": DEFAULT, "Network, accurate": PRESETS["accurate"]}
+NETWORKS = {"Network, default": DEFAULT, "Network, accurate": arabic_preset("accurate")}
 PAPER = {"EXTENDED": "extended", "All but syntactic": "no_syntax", "BASE": "base"}
 UNSELECTED = "All features, by SVMs, with no selection"
 JOINED = "aqmar+dev"
@@ -52,7 +52,7 @@ def labelled(corpus: str, part: str) -> list[Sentence] | None:
 @cache
 def given() -> ArabicResources:
     return ArabicResources(
-        [wordbreed.load(resources.vectors(name)) for name in resources.RUNS],
+        [wordbreed.load(resources.run())],
         [list(read_gazetteer(path)) for path in resources.gazetteers()],
         Lists.load(resources.lists()),
         analyser=wordbreed.load_tagger(resources.analyser()),
@@ -74,7 +74,7 @@ def analysed(corpus: str, part: str) -> tuple[list[Sentence], float]:
         ]
         return [each for found, _ in parts for each in found], sum(seconds for _, seconds in parts)
     sentences = labelled(corpus, part) or []
-    row = cached("arabic-analysed", [corpus, part, resources.RUNS], measure)
+    row = cached("arabic-analysed", [corpus, part], measure)
     return [Sentence(each.words, tags) for each, tags in zip(sentences, row["tags"], strict=True)], row[
         "seconds"
     ]
@@ -103,8 +103,7 @@ def train(corpus: str, system: str):
     elif system in EXTENDED or system == "word":
         return fit_classifiers(trials(corpus), [system] * (system != "word"), FIXED, with_dev=False)
     elif system in NETWORKS:
-        tables = given().vectors[: 1 if NETWORKS[system] is DEFAULT else None]  # only the best has pieces
-        tagger = fit_arabic(sentences, dev, NETWORKS[system], replace(given(), vectors=tables, analyser=None))
+        tagger = fit_arabic(sentences, dev, NETWORKS[system], replace(given(), analyser=None))
     else:
         tagger = fit_arabic(sentences, dev, replace(DEFAULT, system="frequency"), ArabicResources())
     save_tagger(tagger, model(corpus, system))
@@ -127,7 +126,7 @@ def answers(corpus: str, system: str) -> dict:
         return row
 
     settings = PARAMETERS if system == "Plain CRF" else NETWORKS.get(system, DEFAULT.dev_share)
-    return cached("arabic-answers", [corpus, system, settings, resources.RUNS], measure)
+    return cached("arabic-answers", [corpus, system, settings], measure)
 
 
 def resampled(corpus: str, system: str, part: str = "test", label: str | None = None) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""What `arabic.py` trains with, each built once: vectors, gazetteers, an analyser and lists."""
+"""What `arabic.py` trains with, each built once: a default run, gazetteers, an analyser and lists."""
 
 import gzip
 import os
@@ -8,21 +8,12 @@ from functools import cache
 from pathlib import Path
 
 import wordbreed
-from benchmarks.common import CACHE, DATA, cached
+from benchmarks.common import CACHE, cached
+from benchmarks.data import DATA
+from benchmarks.taggers.resources import titles, vectors
 from wordbreed.tagging.features.arabic_spelling import letters
 
 ARABIC, FOLDER = DATA / "arabic", CACHE / "arabic"
-# On a corpus this small, half the default learning rates do better.
-RUN = {"text.language": "arabic", "train.vector_rate": 1.75, "train.dense_rate": 0.0015, "workers": 1}
-RUNS = {
-    "words": {
-        "dictionary.sizes": [10_000, 50_000, 200_000],
-        "dictionary.min_count": 2,
-        "model.dimensions": 100,
-        "breeding.variants": 3,
-    },
-    "pieces": {"dictionary.unit": "pieces", "dictionary.sizes": [16_000], "train.windows": 30_000_000},
-}
 CORPORA = ("ntrex", "flores", "un", "tatoeba")
 built: dict[str, dict] = {}
 """What each resource reported, and the CPU seconds that it took."""
@@ -42,12 +33,8 @@ def once(name: str, key: object, build: Callable[[Path], dict | None]) -> Path:
     return FOLDER / name
 
 
-def vectors(name: str) -> Path:
-    def build(folder: Path) -> None:
-        wordbreed.prepare(DATA / "arwiki", folder, {**RUN, **RUNS[name], "tracking.enabled": False})
-        (wordbreed.breed if name == "words" else wordbreed.train)(folder)
-
-    return once(name, [RUN, RUNS[name]], build)
+def run() -> Path:
+    return vectors("arabic")
 
 
 def gazetteers() -> list[str]:
@@ -59,19 +46,17 @@ def gazetteers() -> list[str]:
         )
         path.write_text("".join(row for row in lines if letters(row[4:])), "utf-8")
 
-    titles = once(
-        "titles.txt", 1, lambda path: dict(wordbreed.mine_arabic_names(vectors("words"), path, force=True))
-    )
-    return [str(once("anergazet.txt", 1, build)), str(ARABIC / "gazetteers/anetac.txt.gz"), str(titles)]
+    anetac = ARABIC / "gazetteers/anetac.txt.gz"
+    return list(map(str, (once("anergazet.txt", 1, build), anetac, titles(run()))))
 
 
 def analyser() -> Path:
     def build(folder: Path) -> dict:
         (treebank := FOLDER / "padt.conllu").write_text("".join([*_padt_trees(), *_padt_tags()]), "utf-8")
-        trained = wordbreed.train_arabic_analyser([treebank], folder, vectors=[vectors("words")], force=True)
+        trained = wordbreed.train_arabic_analyser([treebank], folder, vectors=[run()], force=True)
         return trained.training
 
-    return once("analyser", RUNS["words"], build)
+    return once("analyser", 1, build)
 
 
 @cache
@@ -99,7 +84,7 @@ def lists() -> Path:
             force=True,
         ).report
 
-    return once("lists.json", [RUNS["words"], CORPORA], build)
+    return once("lists.json", CORPORA, build)
 
 
 def rows(name: str) -> list[str]:

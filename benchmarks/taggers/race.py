@@ -16,12 +16,12 @@ import torch  # noqa: F401 (so that no row pays for loading it)
 import wordbreed
 from benchmarks.common import print_table
 from benchmarks.peers import crfsuite as crfsuite_peer
-from benchmarks.taggers.resources import arguments, vectors
+from benchmarks.taggers.resources import parser, vectors, with_files
 from benchmarks.taggers.scores import crfsuite_score
 from wordbreed.tagging.files.labelled import read_sentences
 
 
-def race(task: str, files: list[str], table: Path | None) -> list[str]:
+def race(task: str, files: list[str], table: Path) -> list[str]:
     with tempfile.TemporaryDirectory() as folder:
         theirs, ours, started = Path(folder, "theirs"), Path(folder, "ours"), time.process_time()
         crfsuite_peer.train(task, read_sentences(files[0], task), theirs)
@@ -37,7 +37,7 @@ def race(task: str, files: list[str], table: Path | None) -> list[str]:
 
 
 if __name__ == "__main__":
-    given = arguments(__doc__)
-    table = vectors(given.vectors or "large")
+    given = with_files(parser(__doc__))
+    table = vectors(given.vectors or "default")
     rows = [race(task, files, table) for task, files in given.files.items() if task != "srl"]
     print_table(["Task", "CRFsuite", "Wordbreed, one epoch", "Ratio of times"], rows)

@@ -1,19 +1,24 @@
 """The labelled files, vectors and gazetteers of the tagger benchmarks, and one cached row of results.
 
-Rows are keyed by their files and settings. After a change to the code, delete `cache/tagging/models`.
+Rows are keyed by their files and settings. After a change to the code, delete `cache/rows/tagger-*`.
 """
 
 import argparse
 import gzip
 import json
+import shutil
 import time
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
 import wordbreed
-from benchmarks.common import CACHE, DATA
+from benchmarks.common import CACHE, cached
+from benchmarks.data import DATA, need
 from wordbreed.infra.records import fingerprint
+from wordbreed.tagging.arabic.settings import arabic_preset
 from wordbreed.tagging.settings import preset
+from wordbreed.tagging.training.checkpoints import RECIPE
 
 FOLDER = CACHE / "tagging"
 # Train, dev and test.
@@ -23,69 +28,74 @@ FILES = {
     "ner": [f"conll2003/eng.{part}.gz" for part in ("train", "testa", "testb")],
     "srl": [f"ewt-srl/{part}.txt.gz" for part in ("train", "dev", "test")],
 }
-BOTH = ("enwiki", "reuters21578")
-RUNS = {
-    "default": (BOTH, None, {}),
-    "wikipedia": (("enwiki",), None, {}),
-    "paper": (BOTH, "paper", {"train.windows": 20_000_000}),
-    "large": (
-        BOTH,
-        None,
-        {
-            "dictionary.sizes": [5000, 10_000, 30_000, 50_000, 150_000],
-            "model": {"dimensions": 100, "window": 9, "hidden": 160},
-            "train": {"windows": 250_000_000, "vector_decay": 0.07},
-        },
-    ),
+ARABIC_FILES = {
+    "anercorp": ["arabic/anercorp/train.txt.gz", "-", "arabic/anercorp/test.txt.gz"],
+    "aqmar": [f"arabic/aqmar/{part}.txt.gz" for part in ("train", "dev", "test")],
 }
+# Each run's sources, preset and settings.
+RUNS = {
+    "default": (["enwiki"], None, {}),
+    "arabic": (["arwiki"], None, {}),
+    "reuters": (["enwiki", "reuters21578"], None, {}),
+    "paper": (["enwiki"], "paper", {"train.windows": 20_000_000}),
+}
+WORD2VEC = {"peer": "word2vec", "skipgram": False, "window": 1, "min_count": 5, "epochs": 5}
 
 
-def arguments(description: str) -> argparse.Namespace:
-    """`files` has the tasks whose files exist."""
-    parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("tasks", nargs="*", help="only these of pos, chunk, ner and srl")
-    for task, names in FILES.items():
+def parser(description: str, files: dict[str, list[str]] = FILES) -> argparse.ArgumentParser:
+    options = argparse.ArgumentParser(description=description)
+    options.add_argument("tasks", nargs="*", default=list(files), help=f"only these of {', '.join(files)}")
+    for task, names in files.items():
         default = [name if name == "-" else str(DATA / name) for name in names]
-        parser.add_argument(f"--{task}", nargs=3, metavar=("TRAIN", "DEV|-", "TEST"), default=default)
-    parser.add_argument("--vectors", help="in place of those trained on the benchmarks' data")
-    given = parser.parse_args()
+        options.add_argument(f"--{task}", nargs=3, metavar=("TRAIN", "DEV|-", "TEST"), default=default)
+    options.add_argument("--vectors", help="in place of the default run on `enwiki`")
+    return options
+
+
+def with_files(options: argparse.ArgumentParser) -> argparse.Namespace:
+    """Parse the command line. `files` then has the tasks whose files exist."""
+    given = options.parse_args()
     given.files = {}
-    for task in given.tasks or FILES:
-        if all(name == "-" or Path(name).exists() for name in getattr(given, task)):
-            given.files[task] = getattr(given, task)
+    for task in given.tasks:
+        if not isinstance(names := getattr(given, task, None), list):
+            options.error(f"There is no task {task}.")
+        if all(name == "-" or Path(name).exists() for name in names):
+            given.files[task] = names
         else:
-            print(f"Skipping {task}: its files are missing.")
+            print(f"Skipping {task}: its files are missing. `python -m benchmarks.data` says where they are.")
     return given
 
 
 @cache
-def vectors(name: str) -> Path | None:
-    """One of `RUNS`, `gensim`, or the user's path. None if the text to train it on is missing."""
-    if name not in (*RUNS, "gensim"):
+def vectors(name: str) -> Path:
+    """One of `RUNS`, `word2vec`, or the user's path."""
+    if name == "word2vec":
+        return _word2vec(vectors("default"))
+    if name not in RUNS:
         return Path(name)
-    sources, recipe, settings = RUNS.get(name, RUNS["wikipedia"])
-    if not all((DATA / source).exists() for source in sources):
-        return None
-    if name == "gensim":
-        return _gensim_vectors()
-    if not (FOLDER / name / "export" / "card.json").exists():
-        settings = {**settings, "tracking.enabled": False, "workers": 1}
-        wordbreed.prepare([DATA / source for source in sources], FOLDER / name, settings, preset=recipe)
-        wordbreed.train(FOLDER / name)
+    sources, recipe, settings = RUNS[name]
+    wordbreed.run(
+        list(map(need, sources)), FOLDER / name, settings | {"tracking.enabled": False}, preset=recipe
+    )
     return FOLDER / name
 
 
-def _gensim_vectors() -> Path:
-    from benchmarks.peers.word2vec import tokens_of, train_peer
-    from benchmarks.prepared import corpus_of
+def _word2vec(run: Path) -> Path:
+    """gensim's vectors of a run's tokens, with that run's normaliser."""
+    from benchmarks.vectors.peer_rows import with_peer
 
-    if not (path := FOLDER / "gensim.txt").exists():
-        run = vectors("wikipedia")
-        train_peer("gensim CBOW", 1, 1, str(tokens_of(corpus_of(run))), str(path.with_suffix(".part")))
-        # With our normaliser, as its tokens had.
-        theirs = wordbreed.load(path.with_suffix(".part"))
-        theirs.normaliser = wordbreed.load(run).normaliser
-        wordbreed.export(theirs, path)
+    def save(theirs: wordbreed.Vectors) -> dict:
+        wordbreed.export(replace(theirs, composer=None), path)
+        return {}
+
+    if not (path := FOLDER / "word2vec.txt").exists():
+        with_peer(run, WORD2VEC, save)
+    return path
+
+
+@cache
+def titles(run: Path) -> Path:
+    wordbreed.mine_arabic_names(run, path := FOLDER / f"titles-{fingerprint(str(run))}.txt", force=True)
     return path
 
 
@@ -112,37 +122,47 @@ def gazetteer() -> Path:
 
 
 def trained(
-    files: dict[str, list[str]], recipe: str = "default", settings: dict | None = None, **resources
+    files: dict[str, list[str]],
+    recipe: str = "default",
+    settings: dict | None = None,
+    *,
+    arabic: bool = False,
+    **resources: object,
 ) -> dict:
     """A tagger's folder, its CPU seconds of training, and its `dev` and `test` scores by task."""
-    start = preset(recipe, files)
-    key = fingerprint(
-        files, {**vars(start), **(settings or {})}, json.dumps(resources, default=str, sort_keys=True)
-    )
-    model = FOLDER / "models" / key
-    if not (row := model / "row.json").exists():
-        started = time.process_time()
-        tagger = wordbreed.train_tagger(
-            {task: train for task, (train, _, _) in files.items()},
-            model,
-            settings or {},
-            dev={task: dev for task, (_, dev, _) in files.items() if dev != "-"},
-            preset=recipe,
-            force=True,
-            **resources,
+    start = arabic_preset(recipe) if arabic else preset(recipe, files)
+    key = [files, start, settings or {}, json.dumps(resources, default=str, sort_keys=True), RECIPE]
+    model = FOLDER / "models" / fingerprint(key)
+
+    def measure() -> dict:
+        shutil.rmtree(model, ignore_errors=True)  # a resumed training would seem quicker than it is
+        train = {task: train for task, (train, _, _) in files.items()}
+        dev = {task: dev for task, (_, dev, _) in files.items() if dev != "-"}
+        function, train, dev = (
+            (wordbreed.train_arabic, train["ner"], dev.get("ner"))
+            if arabic
+            else (wordbreed.train_tagger, train, dev)
         )
+        started = time.process_time()
+        tagger = function(train, model, settings or {}, dev=dev, preset=recipe, **resources)
         seconds = time.process_time() - started
         test = {
-            task: wordbreed.evaluate_tagger(model, test, task)["score"] for task, (*_, test) in files.items()
+            task: wordbreed.evaluate_tagger(model, names[2], task)["score"] for task, names in files.items()
         }
-        row.write_text(json.dumps({"seconds": seconds, "dev": tagger.training["dev"], "test": test}))
-    return {"model": model, **json.loads(row.read_text())}
+        return {"seconds": seconds, "dev": tagger.training["dev"], "test": test}
+
+    return {"model": model, **cached("tagger", key, measure)}
 
 
-def headline(task: str, given: argparse.Namespace, recipe: str = "default", seed: int = 0) -> dict:
-    extra = {"gazetteers": [gazetteer()]} if task == "ner" and recipe == "default" else {}
-    table = vectors(given.vectors or ("large" if recipe == "default" else "default"))
-    return trained({task: given.files[task]}, recipe, {"seed": seed}, vectors=table, **extra)
+def headline(name: str, given: argparse.Namespace, recipe: str = "default", seed: int = 0) -> dict:
+    """Train as the manual does: with a preset's own settings, and nothing but a default run."""
+    if name in ARABIC_FILES:
+        run = vectors(given.arabic_vectors or "arabic")
+        resources = {"vectors": [run], "gazetteers": [titles(run)]}
+        return trained({"ner": given.files[name]}, recipe, {"network.seed": seed}, arabic=True, **resources)
+    return trained(
+        {name: given.files[name]}, recipe, {"seed": seed}, vectors=vectors(given.vectors or "default")
+    )
 
 
 def crfsuite_model(task: str, train: str) -> Path:

@@ -1,4 +1,10 @@
-"""The default taggers on their test sets, over three seeds, beside CRFsuite."""
+"""What the documented commands score on the test sets, from one default run and no outside gazetteer.
+
+    python -m benchmarks.taggers.scores [TASK...] [--preset accurate] [--seeds N] [--without-peer]
+
+English taggers get the vectors of a default run on `enwiki`. Arabic ones get those of a default run on
+`arwiki`, and the titles that `wordbreed arabic names` finds in that run.
+"""
 
 import os
 
@@ -9,7 +15,7 @@ from statistics import mean
 
 from benchmarks.common import print_table
 from benchmarks.peers import crfsuite as crfsuite_peer
-from benchmarks.taggers.resources import arguments, crfsuite_model, headline
+from benchmarks.taggers.resources import ARABIC_FILES, FILES, crfsuite_model, headline, parser, with_files
 from wordbreed import Sentence
 from wordbreed.tagging.files.labelled import read_sentences
 from wordbreed.tagging.scoring.metrics import score
@@ -23,11 +29,18 @@ def crfsuite_score(task: str, model: Path, test: str) -> str:
 
 
 if __name__ == "__main__":
-    given, rows = arguments(__doc__), []
-    for task, files in given.files.items():
-        runs = [headline(task, given, seed=seed) for seed in range(3)]
+    options = parser(__doc__, FILES | ARABIC_FILES)
+    options.add_argument("--arabic-vectors", metavar="RUN", help="in place of the default run on `arwiki`")
+    options.add_argument("--preset", default="default")
+    options.add_argument("--seeds", type=int, default=3)
+    options.add_argument("--without-peer", action="store_true", help="leave CRFsuite out")
+    given, rows = with_files(options), []
+    for name, (train, _, test) in given.files.items():
+        task = "ner" if name in ARABIC_FILES else name
+        runs = [headline(name, given, given.preset, seed) for seed in range(given.seeds)]
         scores = [run["test"][task] for run in runs]
         seeds, seconds = ", ".join(f"{each:.2f}" for each in scores), mean(run["seconds"] for run in runs)
-        peer = "" if task == "srl" else crfsuite_score(task, crfsuite_model(task, files[0]), files[2])
-        rows.append([task, peer, f"{mean(scores):.2f}", seeds, f"{seconds:.0f}"])
+        alone = given.without_peer or task == "srl"
+        peer = "" if alone else crfsuite_score(task, crfsuite_model(task, train), test)
+        rows.append([name, peer, f"{mean(scores):.2f}", seeds, f"{seconds:.0f}"])
     print_table(["Task", "CRFsuite", "Wordbreed", "Seeds", "CPU s to train"], rows)

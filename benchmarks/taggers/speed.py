@@ -16,7 +16,7 @@ from collections.abc import Callable
 import wordbreed
 from benchmarks.common import print_table
 from benchmarks.peers import crfsuite as crfsuite_peer
-from benchmarks.taggers.resources import arguments, crfsuite_model, headline
+from benchmarks.taggers.resources import crfsuite_model, headline, parser, with_files
 from wordbreed.tagging.files.labelled import read_sentences
 
 # A child's peak memory counts its parent's at the fork, so a small process starts the command.
@@ -65,7 +65,7 @@ def whole_command(name: str, models: list[str], sentences: list[list[str]]) -> l
 
 
 if __name__ == "__main__":
-    given = arguments(__doc__)
+    given = with_files(parser(__doc__))
     texts = {
         task: [each.words for each in read_sentences(given.files[task][0], task)]
         for task in ("chunk", "pos")
