@@ -61,6 +61,8 @@ class TaggerSettings:
     """The share of inputs and hidden units dropped in training."""
     word_dropout: float = 0.1
     """The share of words made unknown in training."""
+    affix_dropout: float = 0.0
+    """The share of words whose prefixes and suffixes are made unknown in training."""
     optimiser: Literal["adaptive", "sgd"] = "adaptive"
     """`adaptive` is AdamW, whose rates warm up and then fall to 0. `sgd` divides constant rates by fan-in."""
     rate: float = 3e-3
@@ -101,6 +103,7 @@ class TaggerSettings:
             ("side_tasks", 0, 100),
             ("dropout", 0, 0.9),
             ("word_dropout", 0, 0.9),
+            ("affix_dropout", 0, 0.9),
             ("rate", 1e-9, 1),
             ("table_rate", 1e-9, 1),
             ("decay", 0, 1),
@@ -124,7 +127,9 @@ _NER = {
     "features": ("shape", "prefix3", "suffix2", "suffix3", "casing", "stems"),
     "side_tasks": 0.0,
     "dropout": 0.35,
+    "affix_dropout": 0.3,
     "table_rate": 1e-3,
+    "epochs": 24,
 }
 _ROLES = {
     "features": ("shape", "word", "prefix3", "prefix4", "suffix2", "suffix3", "casing", "stems"),
@@ -155,7 +160,7 @@ _PAPER = {
     "epochs": 40,
 }
 _PAPER_ROLES = {**_PAPER, "window": 3, "roles": "max", "role_hidden": 500}
-_ACCURATE = {"ensemble": 3, "compose": True, "recurrent": 128}
+_ACCURATE = {"ensemble": 3, "compose": True, "recurrent": 128, "epochs": 24}
 # For each preset: the settings of the tasks that have their own, and under "" those of any other.
 _DEFAULT: dict[str, Mapping[str, object]] = {"": {}, "ner": _NER, ROLES: _ROLES}
 PRESETS: dict[str, Mapping[str, Mapping[str, object]]] = {

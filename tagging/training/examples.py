@@ -45,6 +45,9 @@ class Examples:
         sides = (Labels(*batch.column(name)) for name in sorted(others) if settings.side_tasks)
         self.sides = [side for side in sides if len(side.tags) <= MOST_TAGS]
         self.word_feature = encoder.spelling[:1] == ["word"]
+        self.affixes = [
+            at for at, name in enumerate(encoder.spelling) if name.startswith(("prefix", "suffix"))
+        ]
         self.steps = -(-int(self.passages.lengths.sum()) // settings.batch)
 
     def _forbidden_transitions(self) -> np.ndarray:
@@ -73,6 +76,8 @@ class Examples:
                 inputs["vectors"][draws < self.settings.word_dropout / 2] = 0
                 if self.word_feature:
                     inputs["ids"][draws < self.settings.word_dropout, 0] = 0
+                if share := self.settings.affix_dropout:  # a feature's number is also its unknown value
+                    inputs["ids"][np.ix_(random.random(len(tokens)) < share, self.affixes)] = self.affixes
                 tags = self.labels.indices[ranges(self.firsts[chosen], passages.lengths)]
                 sides = [side.indices[tokens] for side in self.sides]
                 yield TrainingBatch(inputs, passages.lengths, tags, sides, self.forbidden)
