@@ -3,7 +3,7 @@
 import ast
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
@@ -27,12 +27,16 @@ def prepared(corpus: str = "enwiki", parts: int | None = None) -> Path:
     return folder
 
 
-def tokens_of(folder: Path) -> Path:
-    """What `wordbreed text --tokens` prints: all the training text's keys, in the dictionary or not."""
-    corpus = corpus_of(folder)
-    if not (path := CACHE / f"tokens-{corpus.fingerprint}.txt").exists():
+def tokens_of(folder: Path, most: int | None = None) -> Path:
+    """What `wordbreed text --tokens` prints: the training text's keys, in the dictionary or not."""
+    corpus, count = corpus_of(folder), 0
+    if not (path := CACHE / f"tokens-{corpus.fingerprint}-{most or 'all'}.txt").exists():
         with path.with_suffix(".part").open("wb") as file:
-            file.writelines(token_lines(corpus.store, corpus.record))
+            for lines in token_lines(corpus.store, corpus.record):
+                file.write(lines)
+                count += bytes(lines).count(b" ")
+                if most and count >= most:
+                    break
         path.with_suffix(".part").replace(path)
     return path
 
@@ -52,9 +56,8 @@ def scratch_copy(folder: Path) -> Iterator[Path]:
         yield copy
 
 
-@cache
-def training_version() -> str:
+def training_version(folders: Sequence[str] = ("lm", "breeding")) -> str:
     """Cached rows of our own training are measured again when its code changes."""
     root = Path(wordbreed.__file__).parent
-    files = [path for folder in ("lm", "breeding") for path in sorted((root / folder).rglob("*.py"))]
+    files = [path for folder in folders for path in sorted((root / folder).rglob("*.py"))]
     return fingerprint([ast.dump(ast.parse(path.read_text())) for path in files])
