@@ -122,6 +122,11 @@ def test_arabic_taggers_tag_as_they_did(name, text, tags):
     assert sentence.tags["ner"] == tags.split()
 
 
+def test_a_general_tagger_reads_arabic_stems_and_ngrams_as_it_did():
+    [sentence] = wordbreed.tag(STORED / "taggers-2" / "arabic-stems", "وصل سالم وبدمشق دمشقان.")
+    assert sentence.tags["ner"] == ["O", "S-PER", "S-LOC", "S-LOC", "O"]
+
+
 def test_the_arabic_analyser_analyses_as_it_did():
     [sentence] = wordbreed.tag(STORED / "taggers-1" / "arabic-analyser", "زار خالد السوق بدمشق.")
     expected = {
