@@ -13,12 +13,11 @@ from ..infra.records import Record, RecordFormat
 from ..infra.storage.opening import open_store
 from ..infra.storage.store import CHECKSUM, Store
 from ..infra.storage.user_files import Location
-from .inference.model_files import ModelFiles
+from .inference.model_files import CHECKPOINTS, ModelFiles
 from .inference.tagger import Tagger
 
 VERSION = 2
 MODEL = "model.json"
-CHECKPOINTS = "tagger-checkpoints"
 MODEL_FORMAT = RecordFormat(
     VERSION, ("kind", "files"), InputError, "Copy the model again, or use another folder."
 )

@@ -14,6 +14,9 @@ from ...infra.records import Record
 from ...infra.storage.store import Store
 from .tagger import Tagger
 
+CHECKPOINTS = "tagger-checkpoints"
+"""The folder, within a model's, of a training that has not finished."""
+
 
 class ModelFiles:
     def __init__(self, store: Store, module_of: Callable[[str], ModuleType]) -> None:

@@ -16,7 +16,7 @@ from torch import Tensor
 
 from ...infra.storage.store import Store
 from ...infra.storage.tensors import save_tensors
-from ..model_folder import CHECKPOINTS
+from ..inference.model_files import CHECKPOINTS
 
 RECIPE = 1  # raise it when the same data and settings come to give other weights
 

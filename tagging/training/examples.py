@@ -77,7 +77,8 @@ class Examples:
                 if self.word_feature:
                     inputs["ids"][draws < self.settings.word_dropout, 0] = 0
                 if share := self.settings.affix_dropout:  # a feature's number is also its unknown value
-                    inputs["ids"][np.ix_(random.random(len(tokens)) < share, self.affixes)] = self.affixes
+                    hidden = np.flatnonzero(random.random(len(tokens)) < share)
+                    inputs["ids"][hidden[:, None], self.affixes] = self.affixes
                 tags = self.labels.indices[ranges(self.firsts[chosen], passages.lengths)]
                 sides = [side.indices[tokens] for side in self.sides]
                 yield TrainingBatch(inputs, passages.lengths, tags, sides, self.forbidden)

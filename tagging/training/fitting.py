@@ -156,7 +156,8 @@ def _fit(
         with torch.random.fork_rng([device] * (device.type == "cuda")):
             seeded(settings.seed, member)
             network = TaggingNetwork(encoder, settings, tasks)
-            checkpoint = folder and Checkpoint.of(folder, _decisive(network, settings, batches, tasks, devs))
+            decisive = _decisive(network, settings, batches, tasks, devs)
+            checkpoint = Checkpoint.of(folder, decisive) if folder else None
             networks.append(
                 Training(network.to(device), tasks, layout, settings).run(member, judge, checkpoint)
             )

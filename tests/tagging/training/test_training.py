@@ -16,12 +16,14 @@ from wordbreed.data.text.settings import TextSettings
 from wordbreed.infra.errors import InputError, SettingsError
 from wordbreed.pipeline.cli import app
 from wordbreed.tagging.features.batch import SentenceBatch
+from wordbreed.tagging.features.encoder import Encoder
 from wordbreed.tagging.files.labelled import read_sentences
-from wordbreed.tagging.inference.passages import Passages
+from wordbreed.tagging.inference.passages import Layout, Passages
 from wordbreed.tagging.schemes import iobes, spans_of
 from wordbreed.tagging.sentence import Frame
-from wordbreed.tagging.settings import PRESETS
+from wordbreed.tagging.settings import PRESETS, TaggerSettings
 from wordbreed.tagging.training import fitting, network
+from wordbreed.tagging.training.examples import Examples
 from wordbreed.vectors.ngrams import Ngrams
 
 STORED = Path(__file__).parents[2] / "stored"
@@ -59,6 +61,16 @@ def test_every_preset_spells_unknown_words_from_trained_ngrams(preset, file, wor
     wordbreed.train_tagger({"ner": STORED / file}, tmp_path, settings, vectors=vectors, preset=preset)
     encoded = wordbreed.load_tagger(tmp_path).encoder.encode(SentenceBatch([Sentence([known, new])]))
     np.testing.assert_allclose(encoded.vectors[:, :2], 127 * vectors.vectors([known, new]), atol=1)
+
+
+def test_affix_dropout_hides_all_of_a_words_affixes_and_nothing_else(toy_files):
+    settings = TaggerSettings(word_dropout=0, affix_dropout=0.3, batch=10_000)
+    batch = SentenceBatch(read_sentences(toy_files / "train", "ner"))
+    encoder = Encoder(Normaliser(), None, ["word", "prefix2", "suffix2"], {}, None, [])
+    encoder.fit(batch)
+    step = next(Examples("ner", batch, encoder, settings).endless(Layout(1, False), np.random.default_rng(0)))
+    word, prefix, suffix = (step.inputs["ids"] == [0, 1, 2]).T
+    assert not word.any() and np.array_equal(prefix, suffix) and 0.25 < prefix.mean() < 0.35
 
 
 def test_predicates_are_found_unless_given(toy_model):
