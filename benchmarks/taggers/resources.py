@@ -82,6 +82,7 @@ def vectors(name: str) -> Path:
 
 def _word2vec(run: Path) -> Path:
     """gensim's vectors of a run's tokens, with that run's normaliser."""
+    from benchmarks.prepared import tokens_of
     from benchmarks.vectors.peer_rows import with_peer
 
     def save(theirs: wordbreed.Vectors) -> dict:
@@ -89,7 +90,7 @@ def _word2vec(run: Path) -> Path:
         return {}
 
     if not (path := FOLDER / "word2vec.txt").exists():
-        with_peer(run, WORD2VEC, save)
+        with_peer(run, tokens_of(run), WORD2VEC, save)
     return path
 
 
