@@ -31,7 +31,9 @@ def our_row(corpus: str, windows: int, environment: dict[str, str] | None = None
             row = {"seconds": train(run, windows), "windows": wordbreed.status(run)["training"]["windows"]}
             return row | measures(wordbreed.load(run), corpus)
 
-    return cached("train", [corpus, training_version(), windows, environment], measure)
+    return cached(
+        "train", [corpus, training_version(("lm", "breeding", "vectors")), windows, environment], measure
+    )
 
 
 def describe(peer: dict) -> str:
