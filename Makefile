@@ -7,13 +7,20 @@ DEMO_DUMP = $$($(BIN)/python -c "import importlib.util as u; print(u.find_spec('
 
 setup: .venv/installed
 
-.venv/installed: pyproject.toml constraints.txt
+define install
 	@$(PYTHON) -c "import sys; sys.version_info >= (3, 11) or sys.exit('Wordbreed needs Python 3.11 or later: make PYTHON=python3.11')"
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet $(PIP_OPTIONS) --constraint constraints.txt --editable ".[arabic,plot,dev]"
-	touch $@
+	$(BIN)/python -m pip install --quiet $(PIP_OPTIONS) --constraint constraints.txt $(1)
+	touch $@ .venv/demo-installed
+endef
 
-demo: setup
+.venv/installed: pyproject.toml constraints.txt
+	$(call install,--editable ".[dev]")
+
+.venv/demo-installed: pyproject.toml constraints.txt
+	$(call install,--editable . gensim)
+
+demo: .venv/demo-installed
 	$(BIN)/wordbreed run "$(DEMO_DUMP)" --out demo
 
 # A file's tests share their fixtures, so they stay on one core.
