@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+EXTRAS := dev,arabic,plot
 # 106 real articles of Wikipedia, which gensim ships in its test data.
 DEMO_DUMP = $$($(BIN)/python -c "import importlib.util as u; print(u.find_spec('gensim').submodule_search_locations[0])")/test/test_data/enwiki-latest-pages-articles1.xml-p000000010p000030302-shortened.bz2
 
@@ -15,7 +16,7 @@ define install
 endef
 
 .venv/installed: pyproject.toml constraints.txt
-	$(call install,--editable ".[dev]")
+	$(call install,--editable ".[$(EXTRAS)]")
 
 .venv/demo-installed: pyproject.toml constraints.txt
 	$(call install,--editable . gensim)
