@@ -3,7 +3,7 @@
     python -m benchmarks.scaling.nodes
 
 It needs root, `ip` and `tc`. Each node is a network namespace that can reach nothing but the other. A last
-run loses its second node in the middle of a round.
+run loses its second node in the middle of a round. Ray warns that it finds no route to a public address.
 """
 
 import os
