@@ -25,7 +25,7 @@ class Round:
     start: float  # parts of the whole run
     end: float
     searches: tuple[str, ...]
-    """The genes that it varies, beside the network's sizes. With none, only the winners train."""
+    """The genes that it is mainly about (see `genes.py`). With none, only the winners train."""
     early: bool
 
     def variants(self, settings: BreedingSettings) -> int:
@@ -36,7 +36,8 @@ def schedule(
     settings: BreedingSettings, dictionaries: int, curriculum: float, continued: bool
 ) -> list[Round]:
     """A `continued` run starts from trained weights and bred learning rates, so it has no early rounds."""
-    early_end = 0.0 if continued else curriculum if curriculum and dictionaries > 1 else EARLY
+    grows = curriculum > 0 and dictionaries > 1
+    early_end = 0.0 if continued else (curriculum if grows else EARLY)
     breeding = settings.variants > 1
     spans: list[tuple[float, float, bool]] = []  # start, end, and whether it is a search
     if settings.rounds:
@@ -45,7 +46,7 @@ def schedule(
         parts = [(0, early_end)] * bool(early_end) + _equal_parts(early_end, 1, ROUNDS_WITHOUT_SEARCH)
         spans = [(start, end, False) for start, end in parts]
     else:
-        smaller = max(dictionaries - 1, 1) if curriculum else 1
+        smaller = dictionaries - 1 if grows else 1
         count = smaller * -(-FEWEST_EARLY_ROUNDS // smaller) * bool(early_end)
         spans = [(start, end, True) for start, end in _equal_parts(0, early_end, count)]
         later = [edge for start in LATER_SEARCHES for edge in (start, start + SEARCH_LENGTH)]
