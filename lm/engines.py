@@ -5,15 +5,18 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from ..infra.errors import WordbreedError
-from .model.engine import Engine, Exchange
+from ..infra.running.groups import gather_packets, sum_gradients
+from .model.engine import Engine
 from .model.settings import TrainSettings
 from .model.state import Weights
 
 
-def open_engine(
-    weights: Weights, settings: TrainSettings, gpu: int = 0, exchange: Exchange | None = None
-) -> Engine:
-    """The engine for `settings.device`, which the caller has resolved to `cpu` or `cuda`."""
+def open_engine(weights: Weights, settings: TrainSettings, gpu: int = 0, *, shared: bool = False) -> Engine:
+    """The engine for `settings.device`, which the caller has resolved to `cpu` or `cuda`.
+
+    The steps of a `shared` one are those of the group that this process has joined.
+    """
+    exchange = sum_gradients if shared else None
     if settings.device == "cuda":
         from .gpu.selection import open_gpu
 
@@ -27,7 +30,7 @@ def open_engine(
         return TorchEngine(weights, settings, "cpu", exchange)
     from .cpu.engine import CpuEngine
 
-    return CpuEngine(weights, settings, exchange)
+    return CpuEngine(weights, settings, gather_packets if shared else None)
 
 
 @contextmanager

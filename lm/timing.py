@@ -4,7 +4,7 @@ import time
 
 import numpy as np
 
-from ..infra.running.groups import Member, sum_gradients
+from ..infra.running.groups import Member
 from .engines import open_engine
 from .model.engine import Engine
 from .model.optimiser import step_rates
@@ -12,7 +12,8 @@ from .model.settings import ModelSettings, TrainSettings
 from .model.state import first_weights
 
 WINDOWS_AT_A_TIME = {"cpu": 2**14, "cuda": 2**18}
-SECONDS, CALLS_IN_A_GROUP = 0.5, 5
+SECONDS, CALLS_IN_A_GROUP = 0.5, 2
+FEWEST_STEPS_IN_A_GROUP = 4  # of a call, since one step's gradients travel during the next
 
 
 def time_steps(
@@ -24,9 +25,11 @@ def time_steps(
     """
     random = np.random.default_rng(member.rank if member else 0)
     engine = open_engine(
-        first_weights(rows, shape, train.first_scale, random), train, gpu, sum_gradients if member else None
+        first_weights(rows, shape, train.first_scale, random), train, gpu, shared=member is not None
     )
-    steps = int(np.clip(WINDOWS_AT_A_TIME[train.device] // train.batch, 1, 256))
+    steps = int(
+        np.clip(WINDOWS_AT_A_TIME[train.device] // train.batch, FEWEST_STEPS_IN_A_GROUP if member else 1, 256)
+    )
     groups = train.batch // train.group // (member.size if member else 1)
     sizes = (groups * train.group, shape.window), (groups, train.negatives)
     words = [(rows ** random.random((steps, *size)) - 1).astype(np.int32) for size in sizes]  # Zipf's law

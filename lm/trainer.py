@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..data.corpus.prepared import Corpus
-from ..infra.running.groups import Member, sum_gradients
+from ..infra.running.groups import Member
 from .budget import ngram_decay_factor, sweeps_in_run, windows_in_pass
 from .engines import open_engine
 from .loader import Loader
@@ -122,7 +122,7 @@ class Trainer:
                 counts = ngrams.counts if ngrams and earlier == self.rows else counts
                 trained = np.arange(self.rows) < earlier
                 self.spelling = Spelling.fitted(words, weights.table, counts, trained, settings.threads)
-        self.engine = open_engine(weights, settings, self.gpu, sum_gradients if self.member else None)
+        self.engine = open_engine(weights, settings, self.gpu, shared=self.member is not None)
         self.blocks = Loader(self.corpus, settings, self.stretch.seed, self.engine)
 
     def _take_steps(self, steps: NDArray[np.int64], size: int) -> NDArray[np.float64]:

@@ -4,7 +4,9 @@ The safetensors file has its checksum in its name and the card names it, so whoe
 whole export. The others keep their names, so an earlier card stops listing them before they are replaced.
 """
 
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
+from pathlib import Path
 
 import numpy as np
 
@@ -47,7 +49,12 @@ def is_exported(store: Store, fingerprint: str, *, to_publish: bool = False) -> 
 
 
 def write_run_export(
-    store: Store, corpus: Corpus, table: Table, provenance: Record, ngrams: NgramRows | None = None
+    store: Store,
+    corpus: Corpus,
+    table: Table,
+    provenance: Record,
+    ngrams: NgramRows | None = None,
+    threads: int = 1,
 ) -> Record:
     """Export a table with a row for each of `corpus.words`, and return the card."""
     vectors = run_vectors(corpus, table, provenance)
@@ -55,27 +62,37 @@ def write_run_export(
     if not vectors.pieces_model:
         vectors.composer = as_composer(ngrams)
         vectors.fitted_composer()
-    with store.create(f"{EXPORT}/vectors", ".safetensors") as native:
-        write_native(native.path, vectors)
-        files = {"vectors": entry("", native.path)}
-    files["vectors"]["name"] = native.name.removeprefix(f"{EXPORT}/")
     with ExitStack() as moves:
         [text] = draft(moves, store, [f"{EXPORT}/{TEXT}"])
-        with text.open("wb") as file:
-            write_text(file, vectors.words, vectors.table, header=True)
-        files["text"], portable = entry(TEXT, text), {}
-        for tool in PORTABLE:
-            names = portable_names(tool)
-            write_portable(tool, vectors, paths := draft(moves, store, [f"{EXPORT}/{n}" for n in names]))
-            portable[tool] = list(map(entry, names, paths))
+        paths = {
+            tool: draft(moves, store, [f"{EXPORT}/{name}" for name in portable_names(tool)])
+            for tool in PORTABLE
+        }
+        with store.create(f"{EXPORT}/vectors", ".safetensors") as native, ThreadPoolExecutor(threads) as pool:
+            portable = {tool: pool.submit(_write_for_tool, tool, vectors, paths[tool]) for tool in PORTABLE}
+            files = pool.submit(_write_own, vectors, native.path, text).result()
+            entries = {tool: each.result() for tool, each in portable.items()}
+        files["vectors"]["name"] = native.name.removeprefix(f"{EXPORT}/")
         if earlier := _card(store, EXPORT):
             kept = {"files": {"vectors": earlier["files"]["vectors"]}, "portable": {}}
             store.replace(f"{EXPORT}/{CARD}", earlier | kept)
         close_folders(store, EXPORT)
-    card = describe(vectors, "run", files) | {"portable": portable, "spellings_in_documents": LEAST_DOCUMENTS}
+    card = describe(vectors, "run", files) | {"portable": entries, "spellings_in_documents": LEAST_DOCUMENTS}
     store.replace(f"{EXPORT}/{CARD}", card)
     store.delete(*_replaced(store, card))
     return card
+
+
+def _write_own(vectors: Vectors, native: Path, text: Path) -> dict[str, Record]:
+    write_native(native, vectors)
+    with text.open("wb") as file:
+        write_text(file, vectors.words, vectors.table, header=True)
+    return {"vectors": entry("", native), "text": entry(TEXT, text)}
+
+
+def _write_for_tool(tool: str, vectors: Vectors, paths: list[Path]) -> list[Record]:
+    write_portable(tool, vectors, paths)
+    return list(map(entry, portable_names(tool), paths))
 
 
 def close_folders(store: Store, export: str) -> None:

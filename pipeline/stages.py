@@ -21,6 +21,7 @@ from ..data.documents.stage import make_documents
 from ..data.text.normaliser import Normaliser
 from ..infra.messages import say
 from ..infra.records import Record, fingerprint
+from ..infra.running.machine import this_machine
 from ..infra.running.runner import Runner
 from ..lm.model.state import load_state
 from .exporting import is_exported, write_run_export
@@ -163,7 +164,8 @@ class Stages:
             "settings": deciding(self.settings.to_record()) | {"train.windows": plan.train.windows},
             "lineage": lineage,
         }
-        write_run_export(self.store, corpus, state.weights.table, provenance, state.ngrams)
+        threads = min(self.runner.workers, cores := this_machine().cpus) or cores
+        write_run_export(self.store, corpus, state.weights.table, provenance, state.ngrams, threads)
 
     def finish(self) -> None:
         """Delete what the new work replaces. After a mere `prepare`, a replacement may still be pending."""

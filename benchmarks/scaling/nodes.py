@@ -3,7 +3,7 @@
     python -m benchmarks.scaling.nodes
 
 It needs root, `ip` and `tc`. Each node is a network namespace that can reach nothing but the other. A last
-run loses its second node in the middle of a round. Ray warns that it finds no route to a public address.
+run loses its second node in the middle of a round.
 """
 
 import os
@@ -29,9 +29,19 @@ CORES = sorted(os.sched_getaffinity(0))
 ENVIRONMENT = ONE_CORE | {
     "RAY_AUTH_MODE": "token",
     "RAY_AUTH_TOKEN": secrets.token_hex(32),
+    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # or each process looks for a route to a public address
     "RAY_USAGE_STATS_ENABLED": "0",
     "RAY_USAGE_STATS_REPORT_URL": "",
 }
+# `ray start`, which with that variable would refuse to join a cluster. Its first argument is its address.
+RAY = """
+import sys
+from ray._private import ray_constants, services
+own = sys.argv.pop(1)
+ray_constants.ENABLE_RAY_CLUSTER, services.node_ip_address_from_perspective = True, lambda *_: own
+from ray.scripts.scripts import main
+main()
+"""
 
 
 @contextmanager
@@ -79,15 +89,13 @@ def train(nodes: int, *settings: str, lose_one: bool = False) -> list[str]:
             stack.enter_context(scratch_copy(prepared())),
         )
         Path(home, "ray_bootstrap_config.yaml").write_text("{}")  # or Ray asks which cloud it is in
-        head, start = (
-            f"{ADDRESSES[0]}:{PORT}",
-            [Path(sys.executable).with_name("ray"), "start", "--block", "--num-cpus=1"],
-        )
+        head = f"{ADDRESSES[0]}:{PORT}"
         roles = (
             ["--head", f"--port={PORT}", "--include-dashboard=false", f"--temp-dir={home}"],
             [f"--address={head}"],
         )
         for number, role in enumerate(roles[:nodes]):
+            start = sys.executable, "-c", RAY, ADDRESSES[number], "start", "--block", "--num-cpus=1"
             own = f"--node-ip-address={ADDRESSES[number]}", "--object-store-memory=100000000"
             last = stack.enter_context(on_node(number, home, *start, *own, *role))
             time.sleep(10)

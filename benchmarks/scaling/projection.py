@@ -3,16 +3,14 @@
     python -m benchmarks.scaling.projection
 
 Each thread's real work runs in turn on one core, and each phase is charged its slowest thread. All else is
-charged in full. With several nodes, one node's share runs, and its gradients are charged at 10 Gbit/s. The
+charged in full. With several nodes, one node's share runs, and its packets take their time on the link. The
 run has the batch and the dictionary of the real one but fewer steps, and their time is scaled up. Shared
 caches, memory bandwidth and a network's latency are not modelled.
 """
 
 import os
-import socket
 import sys
 import time
-from collections import deque
 from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
@@ -30,11 +28,12 @@ from wordbreed.breeding import workers
 from wordbreed.infra import threads as sharing
 from wordbreed.infra.running import groups, ray_runner, runner
 from wordbreed.infra.running.machine import Node
-from wordbreed.lm import trainer
+from wordbreed.lm import engines, trainer
 from wordbreed.lm.budget import default_batch
 from wordbreed.lm.cpu import engine, step
 from wordbreed.lm.cpu.buffers import groups_in_slice
 from wordbreed.lm.cpu.scheduling import DONE, new_counters
+from wordbreed.pipeline import stages
 
 # The default budget, and each case's nodes, cores in a node and bits a second.
 CASES = {
@@ -47,8 +46,7 @@ WINDOWS_RUN = 40e6
 class Projection:
     def __init__(self, nodes: int, bits_a_second: float) -> None:
         self.nodes, self.bits_a_second = nodes, bits_a_second
-        self.saved = self.in_steps = 0.0
-        self.touched: deque = deque(maxlen=nodes)
+        self.saved = self.in_steps = self.link_free = 0.0
 
     def now(self) -> float:
         return time.process_time() - self.saved
@@ -90,16 +88,25 @@ class Projection:
                     items = run(number, phase, 0, 0, edges[-1])
                     self.saved += (self.now() - started) * (1 - -(-items // threads) / items if items else 0)
 
-    def exchange(self, rows: np.ndarray, touched: np.ndarray, dense: np.ndarray) -> None:
-        """A ring all-reduce of the rows that any node touched. The last steps stand in for other nodes."""
-        self.touched.append(touched != 0)
-        own, everyones = (
-            np.count_nonzero(touched),
-            np.logical_or.reduce([each for each in self.touched if len(each) == len(touched)]).sum(),
+    def gather(self, packet: np.ndarray) -> Callable[[], list[np.ndarray]]:
+        """This node's packet stands in for each of the others'. The link carries one swap at a time."""
+        self.link_free = (
+            max(self.link_free, self.now()) + 8 * (self.nodes - 1) * len(packet) / self.bits_a_second
         )
-        sent = 2 * (1 - 1 / self.nodes) * (touched.nbytes + dense.nbytes + 2 * rows.shape[1] * everyones)
-        packing = self.seconds_of(partial(groups.sum_gradients, rows, touched, dense))
-        self.saved -= packing * (everyones / own - 1) + 8 * sent / self.bits_a_second
+        packets, arrival = [packet.copy() for _ in range(self.nodes)], self.link_free
+
+        def wait() -> list[np.ndarray]:
+            self.saved -= max(arrival - self.now(), 0)
+            return packets
+
+        return wait
+
+    def export(self, write: Callable, *arguments: object) -> object:
+        """Its threads share Python's lock, so it is charged its time on the cores that are here."""
+        started, before = time.perf_counter(), self.now()
+        card = write(*arguments)
+        self.saved += self.now() - before - (time.perf_counter() - started)
+        return card
 
     def take_steps(self, take: Callable, *arguments: object) -> np.ndarray:
         started = self.now()
@@ -122,17 +129,16 @@ def project(
         (engine, "in_parts", lambda *given, least: given[2](0, 0)),
         (ray_runner, "this_machine", lambda: Node(cores, 0)),
         (runner, "this_machine", lambda: Node(cores, 0)),
+        (stages, "this_machine", lambda: Node(cores, 0)),
+        (stages, "write_run_export", partial(projection.export, stages.write_run_export)),
         (engine, "run_phases", projection.run_phases),
         (trainer.Trainer, "_take_steps", lambda *given: projection.take_steps(take, *given)),
     ]
     with ExitStack() as stack:
         if nodes > 1:
-            listener = socket.create_server(("127.0.0.1", 0))
-            alone = groups.Member(0, 1, "127.0.0.1", listener.getsockname(), 60, listener)
-            stack.enter_context(groups.joined(alone, "cpu"))
             share = groups.Member(0, nodes, "", ("", 0), 0)
             patches += [
-                (trainer, "sum_gradients", projection.exchange),
+                (engines, "gather_packets", projection.gather),
                 (workers, "Trainer", lambda *given: trainer.Trainer(*given[:-1], share)),
             ]
         for patch in patches:

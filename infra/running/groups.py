@@ -6,11 +6,14 @@ embedded Ray is loopback.
 
 import os
 import socket
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from ..errors import WordbreedError
 
@@ -39,7 +42,7 @@ class Member:
 
 @contextmanager
 def joined(member: Member | None, device: str) -> Iterator[None]:
-    """Within the block, `sum_gradients` sums over the member's group."""
+    """Within the block, `sum_gradients` and `gather_packets` reach the member's group."""
     if member is None:
         yield
         return
@@ -72,10 +75,8 @@ def joined(member: Member | None, device: str) -> Iterator[None]:
 
 def sum_gradients(rows: Any, touched: Any, dense: Any) -> None:
     """Sum a step's gradients over the group, in place. Only the rows that someone touched travel."""
-    import torch
     from torch import distributed
 
-    rows, touched, dense = map(torch.as_tensor, (rows, touched, dense))
     own = touched != 0
     with _noticing_loss():
         distributed.all_reduce(touched, distributed.ReduceOp.MAX)
@@ -85,6 +86,23 @@ def sum_gradients(rows: Any, touched: Any, dense: Any) -> None:
         for work in [distributed.all_reduce(each, async_op=True) for each in (sent, dense)]:
             work.wait()
     rows.index_copy_(0, index, sent.float())
+
+
+def gather_packets(packet: NDArray[np.uint8]) -> Callable[[], list[NDArray[np.uint8]]]:
+    """Start to swap packets of one size with the group, and return a function that waits for them all."""
+    import torch
+    from torch import distributed
+
+    packets = [torch.empty(len(packet), dtype=torch.uint8) for _ in range(distributed.get_world_size())]
+    with _noticing_loss():
+        work = distributed.all_gather(packets, torch.from_numpy(packet), async_op=True)
+
+    def wait() -> list[NDArray[np.uint8]]:
+        with _noticing_loss():
+            work.wait()
+        return [each.numpy() for each in packets]
+
+    return wait
 
 
 @contextmanager

@@ -29,6 +29,7 @@ from .runner import STOP_FLAGS, Checkpoint, Event, Finished, Runner, Task, Unit
 
 POLL_SECONDS = 0.25
 SECONDS_TO_SAVE, SECONDS_BETWEEN_LOOKS = 20, 2
+SECONDS_TO_FINISH = 5  # for a group's other members, once the first has
 MOST_SUBMITTED = 2048
 SECONDS_BETWEEN_NODE_CHECKS = 5
 # Ray would hide the other GPUs from each task, but CUDA looks only once in a process, so a reused worker
@@ -188,6 +189,9 @@ class RayRunner(Runner):
         for stream in attempt.streams if kill else ():
             self.ray.cancel(stream, force=True)
         if attempt.group:
+            if not kill:  # removing a group kills its busy workers, and new ones take seconds to start
+                ends = [stream.completed() for stream in attempt.streams]
+                self.ray.wait(ends, num_returns=len(ends), timeout=SECONDS_TO_FINISH)
             self.ray.util.remove_placement_group(attempt.group)
 
     def _receive(self, running: list[Attempt], waiting: deque[Attempt]) -> Iterator[tuple[Unit, Event]]:

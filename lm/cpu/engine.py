@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from ...infra.threads import in_parts
-from ..model.engine import Exchange
+from ..model.engine import Gather
 from ..model.settings import TrainSettings
 from ..model.state import Weights
 from .buffers import (
@@ -19,6 +19,7 @@ from .buffers import (
     new_scratch,
     new_totals,
 )
+from .exchange import GradientExchange
 from .scheduling import new_counters
 from .step import APPLYING, MEASURING, PACKING, TRAINING, run_phases
 
@@ -29,15 +30,16 @@ class CpuEngine:
     name = "numba"
     fallback: str | None = None
 
-    def __init__(self, weights: Weights, settings: TrainSettings, exchange: Exchange | None = None) -> None:
-        self.shape, self.exchange = weights.shape, exchange
+    def __init__(self, weights: Weights, settings: TrainSettings, gather: Gather | None = None) -> None:
+        self.shape = weights.shape
         self.threads, self.adaptive = max(settings.threads, 1), settings.optimiser == "adaptive"
         dimensions, units = self.shape.dimensions, self.shape.hidden
         self.net = net = new_network(len(weights.table), self.shape.window, dimensions, units)
         net.table[:, :dimensions], net.squares[:] = weights.table, weights.squares
         self._hidden()[:] = weights.hidden
         net.top[:, 0, :units], net.top[:, 1, :units] = weights.output, weights.bias
-        self.totals = new_totals(net, shared=exchange is not None)
+        self.totals = new_totals(net, shared=gather is not None)
+        self.exchange = gather and GradientExchange(self.totals, dimensions, gather, self.threads)
         self._buffers: dict[tuple[int, ...], tuple[Gradients, Scratch]] = {}
         self._packed = False
 
@@ -63,9 +65,7 @@ class CpuEngine:
             for step in (slice(number, number + 1) for number in range(steps)):
                 given = windows[step], negatives[step], rates[step], sums[step]
                 self._run(TRAINING, *given)
-                self.exchange(
-                    self.totals.rows[:, : self.shape.dimensions], self.totals.touched, self.totals.dense
-                )
+                self.exchange.sum(last=step.stop == steps)
                 self._run(APPLYING, *given)
                 self.totals.touched[:] = 0
         means: Floats = (sums.sum(axis=1, dtype=np.float64) / batch).astype(np.float32)

@@ -4,12 +4,15 @@ from collections.abc import Callable
 from typing import Any, Protocol, runtime_checkable
 
 from ...data.artifacts import Ids
+from ...infra.jit import Bytes
 from ..sampling.sampler import Distribution
 from .state import Floats, Weights
 
 Exchange = Callable[[Any, Any, Any], None]
 """Sums a step's gradients over the processes that share it, in place: the rows', which rows have one, and
-the dense weights'. They are NumPy arrays or tensors. A row without a gradient may hold anything."""
+the dense weights'. They are tensors. A row without a gradient may hold anything."""
+Gather = Callable[[Bytes], Callable[[], list[Bytes]]]
+"""Starts to send a packet to those processes. What it returns waits for all their packets, in rank order."""
 
 
 class Engine(Protocol):

@@ -212,7 +212,7 @@ def one_shared_step(task, engine_name):
     """Each member takes its half of one batch. The GPU's kernels run in Triton's interpreter, over Gloo."""
     import numpy as np
 
-    from wordbreed.infra.running.groups import joined, sum_gradients
+    from wordbreed.infra.running.groups import gather_packets, joined, sum_gradients
     from wordbreed.lm.cpu.engine import CpuEngine
     from wordbreed.lm.gpu import check
     from wordbreed.lm.gpu.engine import GpuEngine
@@ -226,12 +226,12 @@ def one_shared_step(task, engine_name):
     rates = np.float32([[0, 0, 0, 0], [0.5, 0.02, 0.01, 0.02]])
     (alone := TorchEngine(start, settings)).train(*words, rates)
     with joined(task.member, "cpu"):
-        kind, device = {
-            "numba": (CpuEngine, ()),
-            "torch": (TorchEngine, ("cpu",)),
-            "triton": (GpuEngine, ("cpu",)),
+        kind, *rest = {
+            "numba": (CpuEngine, gather_packets),
+            "torch": (TorchEngine, "cpu", sum_gradients),
+            "triton": (GpuEngine, "cpu", sum_gradients),
         }[engine_name]
-        engine = kind(start, settings, *device, sum_gradients)
+        engine = kind(start, settings, *rest)
         engine.train(*(each[:, task.member.share(each.shape[1])].copy() for each in words), rates)
     return {"error": max(check.move_errors(start, engine, alone).values()), "members": task.member.size}
 

@@ -2,12 +2,16 @@ import os
 import platform
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from queue import SimpleQueue
 
 import numpy as np
 import pytest
 from reference_network import ReferenceEngine
 
 from wordbreed.lm.cpu.engine import CpuEngine
+from wordbreed.lm.cpu.exchange import UNDELAYED_ROWS
 from wordbreed.lm.cpu.products import BFLOAT16
 from wordbreed.lm.model.settings import ModelSettings, TrainSettings
 from wordbreed.lm.model.state import first_weights
@@ -93,3 +97,40 @@ def test_no_byte_depends_on_the_threads_or_on_how_the_steps_are_split(threads):
     assert losses == list(expected)
     for first, second in zip(*(vars(engine.weights()).values() for engine in (whole, split)), strict=True):
         assert first.tobytes() == second.tobytes()
+
+
+class Threads:
+    """Two members of a group, in one process."""
+
+    def __init__(self):
+        self.inboxes = [[SimpleQueue(), SimpleQueue()] for _ in range(2)]
+
+    def gather(self, rank, packet):
+        for inbox in self.inboxes:
+            inbox[rank].put(packet)
+        packets = [each.get(timeout=60) for each in self.inboxes[rank]]
+        assert len(packets[0]) == len(packets[1])
+        return lambda: packets
+
+
+def test_nodes_that_share_steps_stay_identical_and_lose_no_delayed_gradient():
+    random, settings, steps = np.random.default_rng(0), TrainSettings(optimiser="sgd", threads=1), 3
+    weights = first_weights(3 * UNDELAYED_ROWS, ModelSettings(3, 10, 20), 1.0, random)
+    sizes = (steps, 2048, 3), (steps, 64, 4)
+    words = [random.integers(0, 3 * UNDELAYED_ROWS, size, dtype=np.int32) for size in sizes]
+    rates = np.tile(np.float32([0.01, 1e-6, 1e-6, 0]), (steps, 1))
+    (alone := CpuEngine(weights, settings)).train(*words, rates)
+    group = Threads()
+
+    def member(rank):
+        engine = CpuEngine(weights, settings, partial(group.gather, rank))
+        engine.train(*(np.split(each, 2, axis=1)[rank].copy() for each in words), rates)
+        return engine.weights()
+
+    with ThreadPoolExecutor(2) as pool:
+        first, second = pool.map(member, range(2))
+    for name, ours in vars(first).items():
+        assert ours.tobytes() == getattr(second, name).tobytes(), name
+    for rows in (slice(UNDELAYED_ROWS), slice(UNDELAYED_ROWS, None)):
+        ours, wanted = ((each.table - weights.table)[rows] for each in (first, alone.weights()))
+        assert np.linalg.norm(ours - wanted) < 0.05 * np.linalg.norm(wanted)
