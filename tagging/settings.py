@@ -43,15 +43,17 @@ class TaggerSettings:
     """Words that the first hidden layer sees; odd."""
     hidden: int = 256
     """Its units."""
+    activation: Literal["relu", "hardtanh"] = "relu"
+    """The non-linearity of those two layers."""
     recurrent: int = 48
-    """Units, each way, of an LSTM that adds the rest of the sentence to that layer. 0 leaves it out."""
+    """Units, each way, of an LSTM that adds the rest of the sentence to the second. 0 leaves it out."""
     layers: int = 0
     """Further such LSTMs, each reading the layer so far."""
     roles: Literal["max", "recurrent"] = "recurrent"
     """How a word learns of the rest of the sentence and the predicate: by the paper's max, or an LSTM."""
-    role_hidden: int = 128
+    role_hidden: int = 80
     """Units after the max, or each way in that LSTM."""
-    role_layers: int = 1
+    role_layers: int = 2
     """Layers of that LSTM."""
     loss: Literal["sentence", "word"] = "sentence"
     """The likelihood of the whole tag sequence, or of each tag alone."""
@@ -63,22 +65,22 @@ class TaggerSettings:
     """The share of words made unknown in training."""
     affix_dropout: float = 0.0
     """The share of words whose prefixes and suffixes are made unknown in training."""
-    optimiser: Literal["adaptive", "sgd"] = "adaptive"
-    """`adaptive` is AdamW, whose rates warm up and then fall to 0. `sgd` divides constant rates by fan-in."""
+    optimiser: Literal["muon", "adaptive", "sgd"] = "muon"
+    """`muon` is Muon for hidden layers and AdamW for the rest. `adaptive` is AdamW, and `sgd` the paper's."""
     rate: float = 3e-3
     """The learning rate of the layers."""
     table_rate: float = 2e-3
     """The learning rate of look-up tables and transitions."""
-    decay: float = 0.05
-    """AdamW's weight decay."""
+    decay: float = 0.15
+    """The weight decay of Muon and AdamW."""
     averaging: float = 1.0
     """The epochs over which weights are averaged. 0 keeps the last."""
-    batch: int = 1024
+    batch: int = 2048
     """Words in a step; for roles, each counts once for each predicate."""
-    epochs: int = 12
+    epochs: int = 20
     """The most passes over the data. An epoch has at least 15 steps, so a small file is repeated."""
-    patience: int = 8
-    """Stop after this many epochs without a better score on dev. The best epoch is kept."""
+    patience: int = 0
+    """Stop after this many epochs without a better score on dev, or with 0 never. The best epoch is kept."""
     dev_share: float = 0.05
     """The share of the training sentences kept for dev, if no dev file is given."""
     ensemble: int = 1
@@ -110,7 +112,7 @@ class TaggerSettings:
             ("averaging", 0, 1000),
             ("batch", 1, 2**20),
             ("epochs", 1, 10_000),
-            ("patience", 1, 10_000),
+            ("patience", 0, 10_000),
             ("dev_share", 0.001, 0.9),
             ("ensemble", 1, 100),
             ("seed", 0, 2**32),
@@ -133,13 +135,13 @@ _NER = {
 }
 _ROLES = {
     "features": ("shape", "word", "prefix3", "prefix4", "suffix2", "suffix3", "casing", "stems"),
-    "recurrent": 128,
-    "layers": 1,
+    "recurrent": 96,
     "side_tasks": 0.1,
     "dropout": 0.2,
-    "rate": 1.5e-3,
+    "rate": 1.8e-3,
     "table_rate": 1e-2,
-    "decay": 0.0,
+    "decay": 0.1,
+    "epochs": 10,
 }
 _PAPER = {
     "features": ("caps",),
@@ -148,6 +150,7 @@ _PAPER = {
     "mix": 0,
     "window": 5,
     "hidden": 300,
+    "activation": "hardtanh",
     "recurrent": 0,
     "side_tasks": 0.0,
     "dropout": 0.0,
@@ -155,12 +158,14 @@ _PAPER = {
     "optimiser": "sgd",
     "rate": 0.01,
     "table_rate": 0.01,
+    "decay": 0.05,
     "averaging": 0.0,
     "batch": 256,
     "epochs": 40,
+    "patience": 8,
 }
 _PAPER_ROLES = {**_PAPER, "window": 3, "roles": "max", "role_hidden": 500}
-_ACCURATE = {"ensemble": 3, "compose": True, "recurrent": 128, "epochs": 24}
+_ACCURATE = {"ensemble": 3, "compose": True}
 # For each preset: the settings of the tasks that have their own, and under "" those of any other.
 _DEFAULT: dict[str, Mapping[str, object]] = {"": {}, "ner": _NER, ROLES: _ROLES}
 PRESETS: dict[str, Mapping[str, Mapping[str, object]]] = {

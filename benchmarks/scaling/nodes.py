@@ -25,6 +25,7 @@ from wordbreed.breeding.history import winners
 
 NAMES = [f"wordbreed-{os.getpid()}-{number}" for number in range(2)]
 ADDRESSES, PORT = ["10.77.0.1", "10.77.0.2"], 6379
+SHORTER = "train.windows=40000000", "train.batch=143360", "breeding.rounds=2", "cluster.checkpoint_seconds=5"
 CORES = sorted(os.sched_getaffinity(0))
 ENVIRONMENT = ONE_CORE | {
     "RAY_AUTH_MODE": "token",
@@ -127,5 +128,5 @@ def train(nodes: int, *settings: str, lose_one: bool = False) -> list[str]:
 if __name__ == "__main__":
     with network():
         rows = [["One node", *train(1)], ["Two nodes", *train(2)]]
-        rows.append(["Two, and one is killed", *train(2, "cluster.checkpoint_seconds=5", lose_one=True)])
+        rows.append(["A shorter run on two, of which one is killed", *train(2, *SHORTER, lose_one=True)])
     print_table(["A single model on `enwiki`", "Seconds", "In steps", "Nodes in each round", "Loss"], rows)

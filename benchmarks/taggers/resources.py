@@ -32,10 +32,15 @@ ARABIC_FILES = {
     "anercorp": ["arabic/anercorp/train.txt.gz", "-", "arabic/anercorp/test.txt.gz"],
     "aqmar": [f"arabic/aqmar/{part}.txt.gz" for part in ("train", "dev", "test")],
 }
+GERMAN_FILES = {
+    f"german_{task}": [f"german/{task}-train.txt.gz", "-", f"german/{task}-dev.txt.gz"]
+    for task in ("pos", "ner")
+}
 # Each run's sources, preset and settings.
 RUNS = {
     "default": (["enwiki"], None, {}),
     "arabic": (["arwiki"], None, {}),
+    "german": (["dewiki"], None, {}),
     "reuters": (["enwiki", "reuters21578"], None, {}),
     "paper": (["enwiki"], "paper", {"train.windows": 20_000_000}),
 }
@@ -161,9 +166,12 @@ def headline(name: str, given: argparse.Namespace, recipe: str = "default", seed
         run = vectors(given.arabic_vectors or "arabic")
         resources = {"vectors": [run], "gazetteers": [titles(run)]}
         return trained({"ner": given.files[name]}, recipe, {"network.seed": seed}, arabic=True, **resources)
-    return trained(
-        {name: given.files[name]}, recipe, {"seed": seed}, vectors=vectors(given.vectors or "default")
-    )
+    run = vectors("german" if name in GERMAN_FILES else given.vectors or "default")
+    return trained({task_of(name): given.files[name]}, recipe, {"seed": seed}, vectors=run)
+
+
+def task_of(name: str) -> str:
+    return "ner" if name in ARABIC_FILES else name.removeprefix("german_")
 
 
 def crfsuite_model(task: str, train: str) -> Path:

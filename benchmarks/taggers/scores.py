@@ -15,7 +15,15 @@ from statistics import mean
 
 from benchmarks.common import print_table
 from benchmarks.peers import crfsuite as crfsuite_peer
-from benchmarks.taggers.resources import ARABIC_FILES, FILES, crfsuite_model, headline, parser, with_files
+from benchmarks.taggers.resources import (
+    ARABIC_FILES,
+    FILES,
+    crfsuite_model,
+    headline,
+    parser,
+    task_of,
+    with_files,
+)
 from wordbreed import Sentence
 from wordbreed.tagging.files.labelled import read_sentences
 from wordbreed.tagging.scoring.metrics import score
@@ -36,7 +44,7 @@ if __name__ == "__main__":
     options.add_argument("--without-peer", action="store_true", help="leave CRFsuite out")
     given, rows = with_files(options), []
     for name, (train, _, test) in given.files.items():
-        task = "ner" if name in ARABIC_FILES else name
+        task = task_of(name)
         runs = [headline(name, given, given.preset, seed) for seed in range(given.seeds)]
         scores = [run["test"][task] for run in runs]
         seeds, seconds = ", ".join(f"{each:.2f}" for each in scores), mean(run["seconds"] for run in runs)

@@ -7,7 +7,6 @@ Needs `pip install fasttext floret`.
 """
 
 import json
-import subprocess
 import sys
 import tempfile
 import time
@@ -21,19 +20,17 @@ import torch
 import wordbreed
 from benchmarks.common import CACHE, cached, cpu_seconds_of, print_table, processor
 from benchmarks.data import need
-from benchmarks.peers import consumers, word_vectors
+from benchmarks.peers import consumers, spacy_pipelines, word_vectors
 from benchmarks.vectors.scoring import LANGUAGES, probes
 from wordbreed.data.documents.stage import document_texts
 from wordbreed.infra.storage.opening import open_store
 from wordbreed.pipeline.run_folder.manifest import Manifest
 from wordbreed.tagging.probe import COMMON_WORDS
-from wordbreed.tagging.schemes import spans_of
-from wordbreed.tagging.sentence import Sentence
 from wordbreed.vectors.arrays import unit
 from wordbreed.vectors.hashing import FLORET_SEED
 from wordbreed.vectors.layout import EXPORT, PORTABLE
 
-SEEDS, STEPS, SENTENCES_A_DOCUMENT = 5, 800, 10
+SEEDS, STEPS = 5, 800
 SPACY_LANGUAGES = {"enwiki": "en", "dewiki": "de"}
 FLORET_EPOCHS = {"enwiki": 1, "dewiki": 4}  # which take about the CPU time of our job
 
@@ -126,37 +123,17 @@ def floret_vectors(corpus: str) -> tuple[Path, float]:
     return folder, cached("floret", [corpus, settings], train)["seconds"]
 
 
-def write_documents(sentences: list[Sentence], language: str, path: Path) -> None:
-    import spacy
-    from spacy.tokens import Doc, DocBin, Span
-
-    vocab, docs = spacy.blank(language).vocab, []
-    for sentence in sentences:
-        docs.append(doc := Doc(vocab, sentence.words))
-        doc.ents = [Span(doc, *span) for span in spans_of(sentence.tags["ner"])]
-    starts = range(0, len(docs), SENTENCES_A_DOCUMENT)
-    DocBin(docs=(Doc.from_docs(docs[at : at + SENTENCES_A_DOCUMENT]) for at in starts)).to_disk(path)
-
-
 def spacy_f1(corpus: str, vectors: Path | None) -> float:
     """`spacy train`, with its default settings for a CPU, for `STEPS` steps."""
     language, probe = SPACY_LANGUAGES[corpus], probes(LANGUAGES[corpus])["ner"]
+    settings = {"training.max_steps": STEPS, "training.eval_frequency": STEPS, "training.patience": 0}
+    if vectors:
+        settings |= {
+            "paths.vectors": vectors,
+            "components.tok2vec.model.embed.include_static_vectors": "true",
+        }
     with tempfile.TemporaryDirectory(dir=CACHE) as scratch:
-        config, settings = Path(scratch, "config.cfg"), {"training.max_steps": STEPS}
-        command = [sys.executable, "-m", "spacy", "init", "config", config, "-l", language, "-p", "ner"]
-        subprocess.run(command, check=True, capture_output=True)
-        for name, sentences in (("train", probe.train), ("dev", probe.held_out)):
-            write_documents(
-                sentences, language, settings.setdefault(f"paths.{name}", Path(scratch, f"{name}.spacy"))
-            )
-        settings |= {"training.eval_frequency": STEPS, "training.patience": 0}
-        if vectors:
-            settings |= {
-                "paths.vectors": vectors,
-                "components.tok2vec.model.embed.include_static_vectors": "true",
-            }
-        options = (f"--{name}={value}" for name, value in settings.items())
-        cpu_seconds_of("-m", "spacy", "train", config, "--output", scratch, *options)
+        spacy_pipelines.train("ner", language, probe.train, probe.held_out, Path(scratch), settings)
         return 100 * json.loads(Path(scratch, "model-last/meta.json").read_text())["performance"]["ents_f"]
 
 

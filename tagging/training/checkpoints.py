@@ -18,7 +18,7 @@ from ...infra.storage.store import Store
 from ...infra.storage.tensors import save_tensors
 from ..inference.model_files import CHECKPOINTS
 
-RECIPE = 1  # raise it when the same data and settings come to give other weights
+RECIPE = 2  # raise it when the same data and settings come to give other weights
 
 
 class Progress(NamedTuple):

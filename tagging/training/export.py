@@ -118,7 +118,7 @@ class _Translator(fx.Interpreter):
                 return self.add("Range", 0, stop, 1)
             case (nn.functional.hardtanh, value, low, high, _) | ("clamp", value, low, high):
                 return self.add("Clip", value, low, high)
-            case "relu", value:
+            case (("relu" | torch.relu), value):
                 return self.add("Relu", value)
             case "amax", value, axis:
                 return self.add("ReduceMax", value, axes=[axis], keepdims=0)

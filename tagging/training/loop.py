@@ -66,7 +66,7 @@ class Training:
     ) -> TaggingNetwork:
         """Train, and return the averaged weights of the epoch that `judge` scores best."""
         epoch, best_epoch, best_score = self._resume(checkpoint)
-        while epoch < self.settings.epochs and epoch - best_epoch < self.settings.patience:
+        while epoch < self.settings.epochs and not 0 < self.settings.patience <= epoch - best_epoch:
             epoch += 1
             self._train_epoch(epoch, seeded(self.settings.seed, member, epoch))
             if (score := judge(self.average, epoch)) >= best_score:

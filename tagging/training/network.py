@@ -1,7 +1,7 @@
 """The one definition of the networks. Training runs it in torch, and tagging runs its ONNX export.
 
 All tasks share the words' layers: look-up tables, and a linear layer over a window. A window task adds
-HardTanh and a linear layer. Roles add the distances, and a view of the whole sentence.
+the activation and a linear layer. Roles add the distances, and a view of the whole sentence.
 """
 
 from collections.abc import Mapping, Sequence
@@ -55,6 +55,7 @@ class WordLayers(nn.Module):
     def __init__(self, encoder: Encoder, settings: TaggerSettings) -> None:
         super().__init__()
         self.look_up, self.dropout = LookUp(encoder, settings), Dropout(settings.dropout)
+        self.activation = torch.relu if settings.activation == "relu" else hardtanh
         self.mix = Linear(self.look_up.width, settings.mix) if settings.mix else None
         narrow = settings.mix or self.look_up.width
         self.padding = nn.Parameter(torch.zeros(1, narrow))
@@ -65,17 +66,17 @@ class WordLayers(nn.Module):
         self.joins = nn.ModuleList(Linear(2 * settings.recurrent, self.width) for _ in sizes)
 
     def forward(self, batch: InputTensors) -> Tensor:
-        """The words' part of the convolution, before HardTanh. An LSTM adds what lies beyond the window."""
+        """The words' part of the convolution, before its activation. An LSTM adds what lies further off."""
         words: Tensor = self.dropout(self.look_up(batch))
         if self.mix:
-            words = hardtanh(self.mix(words))
+            words = self.activation(self.mix(words))
         rows: Tensor = self.window(torch.cat([words, self.padding.to(words.dtype)], 0), batch["windows"])
         for depth, (lstm, join) in enumerate(zip(self.lstms, self.joins, strict=True)):
             rows = rows + join(lstm(self.activate(rows) if depth else words, batch["grid"], batch["cells"]))
         return rows
 
     def activate(self, rows: Tensor) -> Tensor:
-        dropped: Tensor = self.dropout(hardtanh(rows))
+        dropped: Tensor = self.dropout(self.activation(rows))
         return dropped
 
 
