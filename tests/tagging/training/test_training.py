@@ -134,7 +134,7 @@ def test_the_graph_scores_as_torch_does(
 
 
 def test_a_call_with_no_translation_to_onnx_is_refused_by_name(toy_files, tiny, tmp_path, monkeypatch):
-    monkeypatch.setattr(network, "hardtanh", torch.erf)
+    monkeypatch.setattr(network.WordLayers, "activate", lambda _, rows: rows.erf())
     with pytest.raises(NotImplementedError, match="erf"):
         wordbreed.train_tagger({"pos": toy_files / "test"}, tmp_path, tiny | {"epochs": 1})
 
