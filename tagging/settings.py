@@ -141,7 +141,7 @@ _ROLES = {
     "rate": 1.8e-3,
     "table_rate": 1e-2,
     "decay": 0.1,
-    "epochs": 10,
+    "epochs": 14,
 }
 _PAPER = {
     "features": ("caps",),
