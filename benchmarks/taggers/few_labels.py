@@ -3,7 +3,7 @@
     python -m benchmarks.taggers.few_labels [NAME...] [--sizes 250 500 1000 2000] [--seeds 3]
 
 Each seed draws its own sentences, and dev is held out from those. fastText is gensim's skip-gram, for five
-epochs. It gives every word of the files a vector from its n-grams, as ours does.
+epochs. It gives every word of the files a vector from its n-grams, as ours does, but no `casing` feature.
 """
 
 import os

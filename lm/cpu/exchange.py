@@ -30,7 +30,8 @@ class GradientExchange:
         """Replace this node's totals by everyone's. After the `last` step of a call, nothing is owed."""
         totals, dense = self.totals, self.totals.dense.ravel()
         common, rare = np.split(words := np.flatnonzero(totals.touched), words.searchsorted([UNDELAYED_ROWS]))
-        parts = np.float32([len(rare)]), dense, self._packed(common, min(UNDELAYED_ROWS, len(totals.rows)))
+        count = np.array([len(rare)], np.float32)
+        parts = count, dense, self._packed(common, min(UNDELAYED_ROWS, len(totals.rows)))
         received = self.gather(np.concatenate([part.view(np.uint8) for part in parts]))()
         floats = np.stack([packet[: 4 + dense.nbytes].view(np.float32) for packet in received])
         np.sum(floats[:, 1:], axis=0, out=dense)
@@ -70,7 +71,7 @@ def _round_rows(rows: Floats, _: Flags, words: Ints, scales: Floats, values: NDA
         row, out, largest = rows[words[place]], values[place], np.float32(0)
         for column in range(len(out)):
             largest = max(largest, abs(row[column]))
-        scales[place], factor = largest / LEVELS, np.float32(LEVELS / max(largest, 1e-30))
+        scales[place], factor = largest / LEVELS, np.float32(LEVELS / (largest + 1e-30))
         for column in range(len(out)):
             out[column] = np.int32(np.rint(row[column] * factor))
 
