@@ -83,8 +83,10 @@ def test_a_corpus_trains_again(copy):
 
 @pytest.mark.parametrize("origin", ["run", "published"])
 def test_a_network_is_continued_and_published(copy, toy_text, origin):
-    places = {"config": SETTINGS, "origin": copy / origin, "publish": copy / "published"}
-    wordbreed.run([TEXT, toy_text], copy / "next", {"train.windows": 200_000}, **places)
+    wordbreed.run([TEXT, toy_text], copy / "next", config=SETTINGS, origin=copy / origin)
+    # The gate still scores the stored network. Between two such tiny ones its verdict is chance.
+    version = wordbreed.publish(copy / "next", copy / "published", force=True)
+    assert "new text" in {verdict["check"] for verdict in version["gate"]}
     assert {"sheep", "otter"} < set(wordbreed.load(copy / "published").words)
 
 

@@ -4,8 +4,13 @@ import pytest
 
 import wordbreed
 from wordbreed.breeding.plan import RECIPE
+from wordbreed.lm.cpu.products import BFLOAT16
 
-LOSSES = {2: [0.9418, 0.8917, 0.6241, 0.3361, 0.0542, 0.0561, 0.0551]}
+# By recipe, and by whether the CPU has bfloat16, which rounds differently.
+LOSSES = {
+    (2, True): [0.9418, 0.8917, 0.6241, 0.3361, 0.0542, 0.0561, 0.0551],
+    (2, False): [0.9418, 0.8925, 0.624, 0.3207, 0.0542, 0.0561, 0.0548],
+}
 
 
 def test_a_short_training_has_the_stored_losses(toy_text, tmp_path):
@@ -15,5 +20,6 @@ def test_a_short_training_has_the_stored_losses(toy_text, tmp_path):
     )
     [(first,), *later] = (each["candidates"] for each in wordbreed.train(tmp_path)["rounds"])
     losses = [*first["curve"][::3], *(each["loss"] for (each,) in later)]
-    # CPUs with and without bfloat16 round differently.
-    assert losses == pytest.approx(LOSSES[RECIPE], rel=0.02), str([round(each, 4) for each in losses])
+    assert losses == pytest.approx(LOSSES[RECIPE, BFLOAT16], rel=0.02), str(
+        [round(each, 4) for each in losses]
+    )

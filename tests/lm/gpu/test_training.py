@@ -20,7 +20,7 @@ on_a_card = pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
 def with_reference(monkeypatch, *given):
     """A trainer that samples on the host, as a CPU does, and steps with autograd."""
     with monkeypatch.context() as patch:
-        patch.setattr("wordbreed.lm.trainer.open_engine", lambda *given: ReferenceEngine(*given[:2]))
+        patch.setattr("wordbreed.lm.trainer.open_engine", lambda *given, **_: ReferenceEngine(*given[:2]))
         return Trainer(*given)
 
 

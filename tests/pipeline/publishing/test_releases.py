@@ -145,9 +145,9 @@ def test_a_version_of_the_first_release_is_listed_and_restored_but_a_damaged_one
     published = shutil.copytree(STORED / "0.1.0" / "published", tmp_path / "published")
     [old] = wordbreed.versions(published)
     assert (old["run"], old["tokens"], old["published"]) == ("/runs/ferry", 671, None)
-    options = {"config": STORED / "settings.toml", "origin": published, "publish": published}
     both = [STORED / "text.txt", toy_text]
-    new = wordbreed.run(both, tmp_path / "run", {"train.windows": 200_000}, **options)["release"]
+    wordbreed.run(both, tmp_path / "run", config=STORED / "settings.toml", origin=published)
+    new = wordbreed.publish(tmp_path / "run", published, force=True)  # either tiny network may be the better
     wordbreed.publish(old["folder"], published)
     before = json.loads((STORED / "0.1.0" / "published" / "latest.json").read_text())
     after = json.loads((published / "latest.json").read_text())
