@@ -22,8 +22,9 @@ class Muon(torch.optim.Optimizer):
         [group] = self.param_groups
         for matrix in group["params"]:
             if matrix.grad is not None:  # another task's head has none
-                momentum = self.state[matrix].setdefault("momentum", torch.zeros_like(matrix))
-                momentum.lerp_(matrix.grad, 1 - MOMENTUM)
+                if not (state := self.state[matrix]):
+                    state["momentum"] = torch.zeros_like(matrix)
+                momentum = state["momentum"].lerp_(matrix.grad, 1 - MOMENTUM)
                 update = orthogonalised(matrix.grad.lerp(momentum, MOMENTUM))
                 matrix.mul_(1 - group["lr"] * group["weight_decay"])
                 matrix.add_(update, alpha=-group["lr"] * UPDATE_SIZE * max(matrix.shape) ** 0.5)
